@@ -1,0 +1,5 @@
+"""Cetacean studies, reproduced: the package that the notebooks call."""
+
+from cetalab.errors import InputError
+
+__all__ = ["InputError"]

@@ -1,0 +1,46 @@
+"""Spread work that releases the GIL over threads, keeping the order of its results."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import effective_n_jobs
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_map(
+    function: Callable[[Item], Result], items: Iterable[Item], *, n_jobs: int | None = -1
+) -> Iterator[Result]:
+    """Yield ``function(item)`` in order, never running far ahead of the consumer.
+
+    joblib's own threads poll every 10 ms, which is longer than a small forest takes.
+
+    Examples
+    --------
+    >>> list(thread_map(abs, [-1, 2, -3]))
+    [1, 2, 3]
+    """
+    n_threads = effective_n_jobs(n_jobs)
+    if n_threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(n_threads) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * n_threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def map_with_progress(
+    function: Callable[[Item], Result], items: Sequence[Item], *, label: str
+) -> list[Result]:
+    """`thread_map` on every core, with a bar that appears after a second and then clears."""
+    results = thread_map(function, items)
+    return list(tqdm(results, label, len(items), leave=False, delay=1, mininterval=0.5, ncols=80))
