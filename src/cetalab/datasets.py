@@ -1,0 +1,126 @@
+"""The three kinds of data: the authors' published files, a simulation, or the user's own."""
+
+import csv
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
+
+from platformdirs import user_cache_path
+
+from cetalab.errors import InputError, listing, nearest
+from cetalab.resources import ROOT
+
+HOST = "https://raw.githubusercontent.com"
+KEYWORDS = ("auto", "published", "simulated")
+
+
+@dataclass(frozen=True)
+class PublishedFile:
+    """A row of ``data/registry.csv``."""
+
+    study: str
+    file: str
+    repository: str
+    commit: str
+    path: str
+    sha256: str
+    bytes: str
+    licence: str
+    credit: str
+    holds: str
+
+    @property
+    def local(self) -> Path:
+        return data_folder() / self.study / self.file
+
+    def is_intact(self) -> bool:
+        return self.local.is_file() and checksum(self.local) == self.sha256
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a notebook's data came from, and what the reader had to say about it."""
+
+    kind: Literal["published", "simulated", "own"]
+    notice: str
+    path: Path | None = None  # the study's folder of published files, or the user's path
+    files: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def noting(self, notes: list[str]) -> "Origin":
+        return replace(self, notes=(*self.notes, *notes))
+
+
+def data_folder() -> Path:
+    """Where published files are kept: ``CETALAB_DATA``, or else the user's cache folder."""
+    return Path(os.environ.get("CETALAB_DATA") or user_cache_path("cetalab")).expanduser()
+
+
+def registry(study: str) -> list[PublishedFile]:
+    """The published files that a study's notebooks read."""
+    with (ROOT / "data" / "registry.csv").open(encoding="utf-8", newline="") as table:
+        return [PublishedFile(**row) for row in csv.DictReader(table) if row["study"] == study]
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def locate(study: str, data: str | Path) -> Origin:
+    """Decide what ``data`` ("auto", "published", "simulated" or a path) means on this machine."""
+    if data == "simulated":
+        return Origin("simulated", "Simulated data: nothing here reproduces the paper.")
+    if data not in KEYWORDS:
+        path = Path(data).expanduser()
+        if not str(data).strip() or not path.exists():
+            word = nearest(str(data), KEYWORDS, cutoff=0.7)
+            hint = f" Did you mean {word!r}?" if word else ""
+            raise InputError(f"There is no file or folder {str(data)!r}.{hint}")
+        return Origin(
+            "own", f"Your own data: {path.name}.", path, (path,) if path.is_file() else ()
+        )
+
+    entries, command = registry(study), f"`cetalab fetch {study}`"
+    if missing := [entry.file for entry in entries if not entry.local.is_file()]:
+        if data == "published":
+            raise InputError(
+                f"Published files are missing from {data_folder() / study}: {listing(missing)}. "
+                f"Download them with {command}."
+            )
+        return Origin(
+            "simulated",
+            "Simulated data, because the published files are not on this machine: nothing here "
+            f"reproduces the paper. Download them with {command}.",
+        )
+    if changed := [entry.file for entry in entries if not entry.is_intact()]:
+        raise InputError(
+            f"These files in {data_folder() / study} are not as published: {listing(changed)}. "
+            f"Download them again with {command}, or give an edited table as your own data."
+        )
+    files = tuple(entry.local for entry in entries)
+    return Origin("published", "The authors' published data.", data_folder() / study, files)
+
+
+def download(entry: PublishedFile, *, host: str = HOST, progress: bool = False) -> None:
+    """Fetch one file. It takes its place only once its checksum is right."""
+    import pooch  # slow to import, and only this function needs it
+
+    url = f"{host.rstrip('/')}/{entry.repository}/{entry.commit}/{quote(entry.path)}"
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(
+            url, entry.sha256, entry.local.name, entry.local.parent, progressbar=progress
+        )
+    except ValueError as error:
+        raise InputError(
+            f"{url} does not have the published checksum, and was not kept."
+        ) from error
+    except OSError as error:
+        raise InputError(
+            f"Could not save {url} in {entry.local.parent}: {error}. Check the network, or set "
+            "CETALAB_DATA to a folder that you can write to."
+        ) from error

@@ -1,0 +1,83 @@
+"""Scores that the studies share: confusion matrices, kappa and exact intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv
+
+LANDIS_KOCH = [(0, "poor"), (0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial")]
+
+
+def confusion(true: ArrayLike, predicted: ArrayLike, *, classes: Sequence[str]) -> pd.DataFrame:
+    """Counts with a row for each true class and a column for each predicted one.
+
+    Examples
+    --------
+    >>> confusion(["a", "a", "b"], ["a", "b", "b"], classes=["a", "b"]).to_numpy().tolist()
+    [[1, 1], [0, 1]]
+    """
+    names = pd.Index(classes)
+    cells = np.ravel_multi_index(
+        (names.get_indexer(true), names.get_indexer(predicted)), (len(names), len(names))
+    )
+    counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
+    return pd.DataFrame(counts, names.rename("true"), names.rename("predicted"))
+
+
+def accuracy(counts: ArrayLike) -> float:
+    return float(np.trace(np.asarray(counts)) / np.asarray(counts).sum())
+
+
+def chance_accuracy(counts: ArrayLike) -> float:
+    """The accuracy of guesses that use each class as often as the predictions did."""
+    shares = np.asarray(counts) / np.asarray(counts).sum()
+    return float(shares.sum(axis=0) @ shares.sum(axis=1))
+
+
+def kappa(counts: ArrayLike) -> float:
+    """Cohen's (1960) kappa: (accuracy - chance) / (1 - chance).
+
+    Examples
+    --------
+    >>> round(kappa([[20, 5], [10, 15]]), 3)
+    0.4
+    """
+    chance = chance_accuracy(counts)
+    return (accuracy(counts) - chance) / (1 - chance) if chance < 1 else np.nan
+
+
+def agreement(kappa: float) -> str:
+    """Landis and Koch's (1977) word for a kappa, whose scale is in steps of 0.01.
+
+    Examples
+    --------
+    >>> agreement(0.15), agreement(0.24)
+    ('slight', 'fair')
+    """
+    if np.isnan(kappa):
+        return "undefined"
+    return next((word for top, word in LANDIS_KOCH if round(kappa, 2) <= top), "almost perfect")
+
+
+def clopper_pearson(right: ArrayLike, total: ArrayLike, *, level: float = 0.95) -> np.ndarray:
+    """The exact binomial interval, as an array of lower and upper ends.
+
+    Examples
+    --------
+    >>> clopper_pearson(4, 4).round(3).tolist()
+    [0.398, 1.0]
+    """
+    right, tail = np.asarray(right), (1 - level) / 2
+    wrong = np.asarray(total) - right
+    low = np.where(right == 0, 0, betaincinv(right, wrong + 1, tail))
+    high = np.where(wrong == 0, 1, betaincinv(right + 1, wrong, 1 - tail))
+    return np.array([low, high])
+
+
+def plurality(votes: ArrayLike, rng: np.random.Generator) -> np.ndarray:
+    """The column with most votes in each row. Ties fall at random, so no class is favoured."""
+    votes = np.asarray(votes)
+    is_top = votes == votes.max(axis=1, keepdims=True)
+    return (is_top * (1 + rng.random(votes.shape))).argmax(axis=1)

@@ -1,0 +1,106 @@
+"""Read a notebook's parameters cell, and check what users pass against it.
+
+A parameter has the type of its default. One whose default is None is text, unless its comment
+begins with ``type: float`` or ``type: int``. An empty list holds text, unless its comment gives
+another type in the same way.
+"""
+
+import ast
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from cetalab.errors import InputError, nearest, refuse
+from cetalab.resources import notebook_path
+
+EXAMPLES = {"int": 0, "float": 0.0, "str": ""}
+FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+NEEDS = {bool: "true or false", int: "a whole number", float: "a number, such as 0.5", str: "text"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    default: Any
+    example: Any  # a value of the right type
+    help: str
+
+
+def declared(notebook: str) -> dict[str, Parameter]:
+    """The parameters of a packaged notebook."""
+    cells = json.loads(notebook_path(notebook).read_text(encoding="utf-8"))["cells"]
+    cell = next(cell for cell in cells if "parameters" in cell["metadata"].get("tags", []))
+    parameters = {}
+    for name, literal, kind, comment in re.findall(
+        r"^(\w+) = (.+?)  # (?:type: (\w+) )?(.*)$", "".join(cell["source"]), re.MULTILINE
+    ):
+        default = ast.literal_eval(literal)
+        item = EXAMPLES[kind or "str"]
+        example = item if default is None else [item] if default == [] else default
+        parameters[name] = Parameter(default, example, comment)
+    return parameters
+
+
+def checked(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> dict[str, Any]:
+    """Convert values, typed as text or not, to their parameters' types, or refuse them all.
+
+    Examples
+    --------
+    >>> checked({"quick": "False"}, {"quick": Parameter(True, True, "")})
+    {'quick': False}
+    """
+    values, problems = {}, []
+    for name, value in given.items():
+        if name not in known:
+            problems.append(
+                f"There is no parameter {name!r}. The nearest is {nearest(name, known)!r}."
+            )
+        elif known[name].default is None and str(value).casefold() in ("none", "null"):
+            values[name] = None
+        else:
+            try:
+                values[name] = _converted(value, known[name].example)
+            except InputError as error:
+                problems.append(f"{name} needs {error} ({known[name].help}).")
+    refuse("The parameters", problems)
+    return values
+
+
+def _converted(value: Any, example: Any) -> Any:
+    kind = type(example)
+    if kind is list:
+        return _converted_list(value, example)
+    if kind is str:
+        if not isinstance(value, str):
+            # papermill has already turned 007 into 7, and the zeros cannot be brought back.
+            raise InputError(f"text, not {value!r}; with papermill, pass it by -r instead of -p")
+        if not any(ord(character) < 32 for character in value):
+            return value
+        raise InputError(f"text without control characters, not {value!r}; write paths with /")
+    text = str(value).strip().casefold()
+    if kind is bool and text in FLAGS:
+        return FLAGS[text]
+    if kind is int and re.fullmatch(r"[+-]?\d+", text):
+        return int(text)
+    if kind is not bool and re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", text):
+        number = float(text)
+        if math.isfinite(number) and (kind is float or number.is_integer()):
+            return kind(number)
+    raise InputError(f"{NEEDS[kind]}, not {value!r}")
+
+
+def _converted_list(value: Any, example: list[Any]) -> list[Any]:
+    items = value
+    if isinstance(value, str):
+        try:
+            items = yaml.load(value, yaml.BaseLoader)  # which leaves every item as text
+        except yaml.YAMLError:
+            items = None
+    if not isinstance(items, list | tuple):
+        shape = ["a", "b"] if example == [""] else example
+        raise InputError(f"a list in brackets, such as {json.dumps(shape)}, not {value!r}")
+    return [_converted(item, example[0]) for item in items]

@@ -1,0 +1,177 @@
+"""What a notebook keeps of its run: parameters, figures, tables, the scorecard and run.json."""
+
+import io
+import json
+import platform
+import re
+import time
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Image, display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cetalab import parameters, plotting, scorecard, tables
+from cetalab.datasets import Origin, checksum
+from cetalab.errors import InputError
+from cetalab.resources import STUDY_OF
+
+FORMAT_VERSION = 1
+LIBRARIES = ["cetalab", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "numba", "matplotlib"]
+MAX_SEED = 2**32 - 1
+ROWS_SHOWN = 40
+
+
+class Run:
+    """Check a notebook's parameters, then collect its results.
+
+    Nothing is written before `finish`, so a run that fails leaves the last good one in place.
+
+    Parameters
+    ----------
+    notebook
+        Its name without the number.
+    namespace
+        The notebook's ``globals()``. Parameters that arrived as text are converted in place.
+    quick
+        What ``quick = True`` makes of the parameters that are still at their defaults.
+    """
+
+    def __init__(
+        self, notebook: str, namespace: dict[str, Any], *, quick: Mapping[str, Any]
+    ) -> None:
+        known = parameters.declared(notebook)
+        names = [name for name in [*known, *_only_injected(namespace)] if name in namespace]
+        values = parameters.checked({name: namespace[name] for name in names}, known)
+        if not 0 <= values["seed"] <= MAX_SEED:
+            raise InputError(f"seed must be from 0 to {MAX_SEED}, not {values['seed']}.")
+        if values["quick"]:
+            values |= {name: quick[name] for name in quick if values[name] == known[name].default}
+        namespace.update(values)
+
+        self.notebook, self.parameters = notebook, values
+        self.changed = [name for name, value in values.items() if value != known[name].default]
+        self.folder = Path(values["out"]).expanduser() / notebook
+        self._inputs: dict[str, str] = {}
+        self._figures: dict[str, tuple[bytes, str]] = {}
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._started = time.monotonic()
+        if shown := [
+            f"{name} = {values[name]!r}" for name in self.changed if name not in ("out", "data")
+        ]:
+            print("Changed from the defaults:", ", ".join(shown))
+
+    def use(self, origin: Origin, *, also: Iterable[str | None] = ()) -> None:
+        """Say which data this is, and take the checksums of its files and any ``also`` read."""
+        self.origin = origin
+        for path in [*origin.files, *(Path(name).expanduser() for name in also if name)]:
+            if path.resolve().is_relative_to(self.folder.resolve()):
+                raise InputError(
+                    f"{path} is inside the folder that this run replaces. "
+                    "Move it elsewhere, or choose another output folder."
+                )
+            if not path.is_file():
+                raise InputError(f"There is no file {str(path)!r}.")
+            self._inputs[path.name if origin.kind == "published" else str(path)] = checksum(path)
+        display(
+            {"text/markdown": f"**{_escaped(origin.notice)}**", "text/plain": origin.notice},
+            raw=True,
+        )
+        for note in origin.notes:
+            print(note)
+
+    def figure(self, drawing: Figure | Axes, name: str, caption: str) -> None:
+        """Stamp a figure with the kind of data, keep it at print size and show a lighter copy."""
+        figure = drawing.get_figure(root=True)
+        assert figure is not None
+        plotting.stamp(figure, self.origin.kind)
+        png = io.BytesIO()
+        figure.savefig(png, format="png", metadata={"Software": None})
+        plt.close(figure)
+        self._figures[f"figures/{name}.png"] = png.getvalue(), caption
+        display(Image(plotting.for_screen(png.getvalue()), alt=caption))
+
+    def table(
+        self, table: pd.DataFrame, name: str, *, rows: int = ROWS_SHOWN, digits: int = 3
+    ) -> None:
+        """Keep a table whole, and show its first ``rows``."""
+        self._tables[f"tables/{name}.csv"] = table.reset_index(drop=not any(table.index.names))
+        if rows:
+            with pd.option_context("display.max_colwidth", None, "display.precision", digits):
+                display(table.head(rows))
+        if rows and len(table) > rows:
+            print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
+
+    def finish(self, ours: Mapping[str, Any]) -> None:
+        """Judge our values against the claims, write everything, and show what differs."""
+        claims = scorecard.read_claims(self.notebook)
+        card = scorecard.judge(claims, ours, kind=self.origin.kind, changed=self.changed)
+        totals = scorecard.totals(card)
+        self._write(card, totals)
+        print(f"{len(card)} published values:", ", ".join(f"{n} {v}" for v, n in totals.items()))
+        if self.origin.kind != "published":
+            print(self.origin.notice)
+            return
+        headline = (claims["headline"] != "") | (card["verdict"] == "differs")
+        with pd.option_context("display.max_colwidth", None):
+            display(card[headline].set_index("claim"))
+
+    def _write(self, card: pd.DataFrame, totals: dict[str, int]) -> None:
+        manifest = self.folder / "run.json"
+        earlier = json.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else {}
+        for folder in ("figures", "tables"):
+            (self.folder / folder).mkdir(parents=True, exist_ok=True)
+            # Only what an earlier run wrote is ours to remove.
+            for path in (self.folder / folder).iterdir():
+                if f"{folder}/{path.name}" in earlier.get(folder, ()):
+                    path.unlink()
+        for name, (png, _) in self._figures.items():
+            (self.folder / name).write_bytes(png)
+        for name, table in self._tables.items():
+            tables.write_csv(table.assign(data_origin=self.origin.kind), self.folder / name)
+        tables.write_csv(card, self.folder / "scorecard.csv")
+        record = {
+            "format_version": FORMAT_VERSION,
+            "notebook": self.notebook,
+            "study": STUDY_OF[self.notebook],
+            "finished_utc": datetime.now(UTC).isoformat(timespec="seconds"),
+            "seconds": round(time.monotonic() - self._started, 1),
+            "data": {
+                "kind": self.origin.kind,
+                "notice": self.origin.notice,
+                "notes": self.origin.notes,
+            },
+            "seed": self.parameters["seed"],
+            "parameters": self.parameters,
+            "changed_parameters": [name for name in self.changed if name not in ("out", "data")],
+            "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
+            "input_sha256": self._inputs,
+            "verdicts": totals,
+            "figures": {name: caption for name, (_, caption) in self._figures.items()},
+            "tables": list(self._tables),
+        }
+        manifest.write_text(json.dumps(record, indent=2, ensure_ascii=False), encoding="utf-8")
+
+
+def _only_injected(namespace: Mapping[str, Any]) -> list[str]:
+    """Names that papermill set and no other cell did. It only warns about a misspelt one."""
+    injected: list[str] = []
+    written = set()
+    for cell in namespace.get("In", []):
+        names = re.findall(r"^(\S+) = ", cell, re.MULTILINE)
+        if cell.startswith("# Parameters\n"):
+            injected += names
+        else:
+            written.update(names)
+    return [name for name in injected if name not in written]
+
+
+def _escaped(text: str) -> str:
+    """A file's name must not be read as Markdown or HTML."""
+    return re.sub(r"[<>&*_\[\]$\\]", lambda match: f"&#{ord(match[0])};", text)

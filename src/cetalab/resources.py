@@ -1,0 +1,17 @@
+"""Find the notebooks and tables that ship with the package."""
+
+from importlib.resources import files
+from pathlib import Path
+
+_PACKAGE = Path(str(files("cetalab")))
+# A wheel carries them inside the package; a checkout keeps them beside src/.
+IN_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()
+ROOT = _PACKAGE.parents[1] if IN_CHECKOUT else _PACKAGE
+
+STUDIES = {"clicks": ["classify_clicks"], "whistles": ["classify_whistles"]}
+STUDY_OF = {name: study for study, names in STUDIES.items() for name in names}
+
+
+def notebook_path(name: str) -> Path:
+    """The notebook called ``name`` after its number."""
+    return next((ROOT / "notebooks").glob(f"[0-9][0-9]_{name}.ipynb"))

@@ -1,0 +1,1 @@
+"""The command line: it starts notebooks and reports on them, and adds no analysis."""

@@ -1,0 +1,68 @@
+"""Turn a command line into checked jobs, before any notebook starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cetalab import datasets, parameters
+from cetalab.errors import InputError, nearest
+from cetalab.resources import STUDIES, STUDY_OF
+
+OPTIONS = ["--data", "--quick", "--out"]
+
+
+@dataclass(frozen=True)
+class Job:
+    notebook: str
+    parameters: dict[str, Any]  # only those that were given
+    origin: datasets.Origin
+    out: Path
+
+
+def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """Separate names from ``-p KEY VALUE``. Values stay text, so that 007 keeps its zeros."""
+    names, given, rest = [], {}, list(arguments)
+    while rest:
+        word = rest.pop(0)
+        if word in ("-p", "--parameter"):
+            if len(rest) < 2 or "=" in rest[0] or rest[1] == "-p":
+                raise InputError("-p needs a name and then a value, such as: -p seed 1")
+            given[rest[0]] = rest[1]
+            del rest[:2]
+        elif word.startswith("-"):
+            raise InputError(
+                f"There is no option {word}. The nearest is {nearest(word, OPTIONS)}; "
+                "parameters are set with -p KEY VALUE."
+            )
+        else:
+            names.append(word)
+    return names, given
+
+
+def select(names: Sequence[str]) -> list[str]:
+    """The notebooks that these studies or notebooks stand for, in the order of the manual."""
+    known = STUDIES | {notebook: [notebook] for notebook in STUDY_OF}
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"There is no study or notebook {name!r}. The nearest is {nearest(name, known)!r}."
+            )
+    return [n for n in STUDY_OF if not names or any(n in known[name] for name in names)]
+
+
+def plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
+    """Give each selected notebook the parameters that it knows; refuse those that none knows."""
+    declared = {notebook: parameters.declared(notebook) for notebook in select(names)}
+    everyone = {name: p for known in declared.values() for name, p in known.items()}
+    parameters.checked(given, everyone)
+    jobs = []
+    for notebook, known in declared.items():
+        values = parameters.checked({name: given[name] for name in given if name in known}, known)
+        origin = datasets.locate(STUDY_OF[notebook], values.get("data", known["data"].default))
+        out = Path(values.get("out", known["out"].default)).expanduser()
+        jobs.append(Job(notebook, values, origin, out))
+    studies = dict.fromkeys(STUDY_OF[job.notebook] for job in jobs)
+    if jobs[0].origin.kind == "own" and len(studies) > 1:
+        raise InputError(f"Say which study your data is for: {' or '.join(studies)}.")
+    return jobs

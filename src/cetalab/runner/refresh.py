@@ -1,0 +1,54 @@
+"""Rewrite the committed notebooks and figures from a run on the published data."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+import pandas as pd
+
+from cetalab.errors import InputError
+from cetalab.resources import IN_CHECKOUT, ROOT, STUDIES, STUDY_OF, notebook_path
+from cetalab.runner.execute import execute
+from cetalab.runner.plan import plan
+
+
+def refresh_checkout() -> bool:
+    """Change the checkout only once every notebook has finished. Return whether they did."""
+    if not IN_CHECKOUT:
+        raise InputError(
+            "`cetalab refresh` rewrites a git checkout, and this is an installed copy."
+        )
+    with TemporaryDirectory() as scratch:
+        if not all(map(execute, plan([], {"data": "published", "out": scratch}))):
+            return False
+        for study in STUDIES:
+            shutil.rmtree(ROOT / "figures" / study, ignore_errors=True)
+        cards = {}
+        for name, study in STUDY_OF.items():
+            folder, committed = Path(scratch, name), notebook_path(name)
+            shutil.copytree(folder / "figures", ROOT / "figures" / study, dirs_exist_ok=True)
+            nbformat.write(_without_run_details(folder / committed.name), committed)
+            cards[name] = pd.read_csv(folder / "scorecard.csv", dtype=str, keep_default_na=False)
+        card = pd.concat(cards, names=["notebook"]).droplevel(1)
+        card.to_csv(ROOT / "figures" / "scorecard.csv", lineterminator="\n")
+    print("Rewrote notebooks/ and figures/.")
+    return True
+
+
+def _without_run_details(executed: Path) -> nbformat.NotebookNode:
+    """Drop the injected cell, paths and timings, so that only results show in a diff."""
+    notebook = nbformat.read(executed, as_version=4)
+    notebook.metadata = {
+        "kernelspec": notebook.metadata.kernelspec,
+        "language_info": {"name": "python"},
+    }
+    notebook.cells = [
+        c for c in notebook.cells if "injected-parameters" not in c.metadata.get("tags", [])
+    ]
+    for cell in notebook.cells:
+        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+    for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), start=1):
+        for counted in [cell, *(output for output in cell.outputs if "execution_count" in output)]:
+            counted.execution_count = count
+    return notebook

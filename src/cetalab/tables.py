@@ -1,0 +1,259 @@
+"""Read tables as people save them, and write tables that spreadsheets open safely.
+
+Reading has two steps, because which columns are wanted can depend on the header: `read_cells`
+gives every cell as text, and `typed` checks and converts the columns asked for.
+"""
+
+import csv
+import io
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from zipfile import BadZipFile
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from cetalab.errors import InputError, listing, nearest, refuse
+
+SEPARATORS = "\t;,|"
+HEADER_WITHIN = 100  # rows
+ROWS_AT_ONCE = 2000  # kept as Python strings, which take ten times the room of Arrow's
+NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+# What a spreadsheet would run as a formula. A leading apostrophe makes it text.
+FORMULA = r"[=+\-@\t\r]"
+
+
+def read_cells(path: str | Path, *, expected: Collection[str]) -> pd.DataFrame:
+    """Read a delimited text file or an ``.xlsx`` workbook as stripped text, "" where empty.
+
+    The header is the first row with the most ``expected`` names, in any letter case; those
+    columns take the expected spelling. The index is each row's line in the file.
+    """
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise InputError(f"{path} is {'a folder, not a table' if path.is_dir() else 'not there'}.")
+    spelling = {_folded(name): name for name in expected}
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
+    cells = _sheet_cells(path, spelling) if is_workbook else _text_cells(path, spelling)
+    cells = cells.fillna("").apply(lambda column: column.str.strip())
+    header = [spelling.get(_folded(name), name) for name in cells.iloc[0].str.lstrip("'")]
+    # Files joined end to end repeat their header.
+    body = cells[cells.ne("").any(axis=1) & cells.ne(cells.iloc[0]).any(axis=1)]
+    width = 1 + max(i for i, name in enumerate(header) if name)
+    if (overflows := body.iloc[:, width:].ne("").any(axis=1)).any():
+        raise InputError(
+            f"{path.name}, line {overflows.idxmax()}, has more cells than the header's {width}. "
+            "Name every column, and put quotes round any cell that holds the separator."
+        )
+    body = body.iloc[:, :width].set_axis(header[:width], axis=1).rename_axis("line")
+    body.attrs["source"] = path.name
+    return body
+
+
+def typed(
+    cells: pd.DataFrame,
+    *,
+    text: Sequence[str] = (),
+    numbers: Sequence[str] = (),
+    times: Sequence[str] = (),
+    time_format: str = "ISO8601",
+    may_be_empty: Collection[str] = (),
+    parameters: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Return the named columns of `read_cells`, converted, or one error with every fault.
+
+    Numbers must be finite, and may use a decimal comma throughout. Times with an offset become
+    UTC. ``parameters`` gives, for a column, the parameter through which a user can rename it.
+    """
+    source, problems = cells.attrs["source"], []
+    wanted = list(dict.fromkeys([*text, *numbers, *times]))
+    header = list(cells.columns)
+    if cells.empty:
+        problems.append("It has a header but no rows.")
+    for name in wanted:
+        if name not in header:
+            others = [other for other in header if other and other not in wanted]
+            problems.append(_missing(name, others, (parameters or {}).get(name)))
+        elif header.count(name) > 1:
+            problems.append(f"{header.count(name)} columns are called {name!r}. Keep one.")
+        elif name not in may_be_empty and (empty := cells[name] == "").any():
+            problems.append(f"{name!r} is empty in {_rows(empty)}. Fill in or remove them.")
+    usable = [name for name in wanted if header.count(name) == 1]
+    columns = {
+        name: cells[name].str.replace(f"^'({FORMULA})", r"\1", regex=True).str.normalize("NFC")
+        for name in text
+        if name in usable
+    }
+    columns |= _numbers(cells[[name for name in usable if name in numbers]], problems)
+    for name in (name for name in usable if name in times):
+        parsed = pd.to_datetime(cells[name], format=time_format, errors="coerce", utc=True)
+        if (bad := parsed.isna() & (cells[name] != "")).any():
+            problems.append(
+                f"{name!r} is not a time in the format {time_format} in {_rows(bad, cells[name])}. "
+                "Write it like 2019-08-06 14:00, or set time_format, such as '%d/%m/%Y %H:%M'."
+            )
+        columns[name] = parsed.dt.tz_localize(None)
+    if len(problems) > 12:
+        problems[12:] = [f"{len(problems) - 12} more like these."]
+    refuse(source, problems)
+    return pd.DataFrame(columns)
+
+
+def merge_spellings(labels: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Give labels that differ only in case or spacing their commonest spelling; say which.
+
+    Examples
+    --------
+    >>> merged, notes = merge_spellings(pd.Series(["MHI", "mhi", "MHI", "NWHI"]))
+    >>> merged.tolist(), notes
+    (['MHI', 'MHI', 'MHI', 'NWHI'], ["Read 'mhi' as 'MHI'."])
+    """
+    commonest: dict[str, str] = {}
+    counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    renamed = {label: commonest.setdefault(_folded(label), label) for label in counts.index}
+    notes = [f"Read {old!r} as {new!r}." for old, new in renamed.items() if old != new]
+    return labels.map(renamed), notes
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table without its index, so that no text in it can run as a formula."""
+    safe = table.set_axis(range(table.shape[1]), axis=1)
+    for position in safe.select_dtypes(exclude=["number", "bool", "datetime"]):
+        safe[position] = _defused(safe[position].astype("str"))
+    header = _defused(pd.Series(table.columns, dtype="str")).tolist()
+    safe.to_csv(path, header=header, index=False, encoding="utf-8", lineterminator="\n")
+
+
+def _defused(text: pd.Series) -> pd.Series:
+    return text.mask(text.str.match(FORMULA) & ~text.str.fullmatch(NUMBER), "'" + text)
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def _header_score(row: Sequence[str], spelling: Collection[str]) -> tuple[int, int]:
+    """Most expected names wins. With none, the fullest row is the one to complain about."""
+    n_expected = len({_folded(cell) for cell in row}.intersection(spelling))
+    return n_expected, 0 if n_expected else sum(bool(cell.strip()) for cell in row)
+
+
+def _text_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings).best()
+    if decoded is None:
+        raise InputError(f"{path.name} is not a text table. Save it as CSV (UTF-8) or .xlsx.")
+    lines = io.StringIO(str(decoded), newline=None).readlines()
+    if lines and lines[0].startswith("version https://git-lfs"):
+        raise InputError(f"{path.name} is a Git LFS placeholder, not the data. Run `git lfs pull`.")
+    candidates = [
+        (_header_score([cell.strip('" \n') for cell in line.split(sep)], spelling), -number, sep)
+        for number, line in enumerate(lines[:HEADER_WITHIN])
+        for sep in SEPARATORS
+    ]
+    if not candidates or max(candidates)[0] == (0, 0):
+        raise InputError(f"{path.name} is empty.")
+    _, minus_start, separator = max(candidates)
+    rows = _split(lines, -minus_start, separator, path.name)
+    pieces = []
+    while piece := dict(islice(rows, ROWS_AT_ONCE)):
+        pieces.append(pd.DataFrame(list(piece.values()), index=list(piece), dtype="str"))
+    return pd.concat(pieces)
+
+
+def _split(
+    lines: list[str], start: int, separator: str, source: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row, from the header on, with the line on which it starts."""
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    line, shortest = start + 1, 0
+    try:
+        for row in reader:
+            ends_on = start + reader.line_num
+            if ends_on > line and any(
+                "\n" in c and c.count(separator) >= shortest - 1 for c in row
+            ):
+                raise csv.Error("the quote swallows whole rows")
+            if ends_on == len(lines) and not lines[-1].endswith("\n") and 1 < len(row) < shortest:
+                raise InputError(
+                    f"{source} is cut short: line {line} stops after {len(row)} cells."
+                )
+            if any(row):
+                shortest = min(shortest or len(row), len(row))
+                yield line, row
+            line = ends_on + 1
+    except csv.Error as error:
+        raise InputError(
+            f'{source}, line {line}, opens a quote (") that it never closes.'
+        ) from error
+
+
+def _sheet_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
+    try:
+        sheets = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except (BadZipFile, KeyError, ValueError) as error:
+        raise InputError(f"{path.name} is not a readable .xlsx workbook ({error}).") from error
+    best = {
+        name: max((_header_score(row, spelling), -number) for number, row in enumerate(top))
+        for name, sheet in sheets.items()
+        if (top := sheet.head(HEADER_WITHIN).fillna("").to_numpy().tolist())
+    }
+    if not best:
+        raise InputError(f"{path.name} is empty.")
+    top_score = max(score for score, _ in best.values())
+    names = [name for name, (score, _) in best.items() if score == top_score]
+    if len(names) > 1:
+        raise InputError(f"{path.name} has a table on several sheets ({listing(names)}). Keep one.")
+    sheet = sheets[names[0]].iloc[-best[names[0]][1] :]
+    return sheet.set_axis(sheet.index + 1).astype("str")
+
+
+def _numbers(cells: pd.DataFrame, problems: list[str]) -> dict[str, pd.Series]:
+    """Convert columns together, since one table has one decimal mark."""
+    if cells.empty:
+        return {}
+    text = pd.concat([cells[name] for name in cells], ignore_index=True)
+    text = text.str.replace("−", "-", regex=False)
+
+    def first(found: pd.Series) -> str:
+        column, row = divmod(int(found.idxmax()), len(cells))
+        return f"{cells.iat[row, column]!r} in {cells.columns[column]!r}, line {cells.index[row]}"
+
+    if (commas := text.str.contains(",", regex=False)).any():
+        if (points := text.str.contains(".", regex=False)).any():
+            problems.append(
+                f"Numbers are written with both commas ({first(commas)}) and points "
+                f"({first(points)}). Use one decimal mark and no thousands separator."
+            )
+            return {}
+        if text[commas].str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all():
+            problems.append(
+                f"The comma could mark decimals or thousands ({first(commas)}). "
+                "Use a decimal point and no thousands separator."
+            )
+        text = text.str.replace(",", ".", regex=False)
+    readable = text.where(text.str.fullmatch(NUMBER)).astype("float64[pyarrow]")
+    values = readable.to_numpy(float, na_value=np.nan).reshape(cells.shape[1], -1)
+    bad = ~np.isfinite(values) & (text != "").to_numpy().reshape(values.shape)
+    for column in np.flatnonzero(bad.any(axis=1)):
+        rows = _rows(pd.Series(bad[column], cells.index), cells.iloc[:, column])
+        problems.append(f"{cells.columns[column]!r} is not a finite number in {rows}.")
+    return {name: pd.Series(row, cells.index) for name, row in zip(cells, values, strict=True)}
+
+
+def _rows(found: pd.Series, cells: pd.Series | None = None) -> str:
+    line, count = found.idxmax(), int(found.sum())
+    shown = "" if cells is None else f", {cells[line]!r}"
+    return f"{count} row{'s' * (count > 1)} (first: line {line}{shown})"
+
+
+def _missing(name: str, others: Sequence[str], parameter: str | None) -> str:
+    if close := nearest(name, others, cutoff=0.6):
+        fix = f"set {parameter} to {close!r}" if parameter else "rename it"
+        return f"No column {name!r}. Found {close!r}; if that is it, {fix}."
+    fix = f" Set {parameter} to the right one." if parameter else ""
+    return f"No column {name!r}. The other columns are: {listing(others) or 'none'}.{fix}"
