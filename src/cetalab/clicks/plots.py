@@ -86,7 +86,7 @@ def plot_spectra_and_ratios(
             _draw_spectra(column[0], events.isel(event=rows), bands_khz, frequency_axis, colour)
         box = {"box_width": 4, "whis_width": 0.9, "color": "k"}
         ax = sns.violinplot(
-            ratios[rows], color=colour, cut=0, linewidth=0, inner_kws=box, ax=column[-1]
+            ratios[rows], color=colour, saturation=1, density_norm="width", cut=0, linewidth=0, inner_kws=box, ax=column[-1]
         )
         ax.axhline(0, color="0.6", lw=0.6, zorder=0)
         ax.set(ylim=(-reach, reach), ylabel="TOL ratio (dB)")
@@ -164,7 +164,7 @@ def plot_presence(
         len(groups), columns=min(len(colours), 3), height=1.75, sharex=True, sharey=True
     )
     first, last = sites["first_hour"].min(), sites["last_hour"].max()
-    margin = max(min((last - first) * 0.55, pd.Timedelta(days=95)), WEEK)
+    margin = max(min((last - first) * 0.45, pd.Timedelta(days=75)), WEEK)
     for ax, ((site, species), weeks) in zip(axes, groups, strict=True):
         ax.bar(
             weeks["week"], weeks["hours"], width=0.9 * WEEK, align="edge", color=colours[species]

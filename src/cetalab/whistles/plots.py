@@ -92,7 +92,7 @@ def plot_scheme(
         bottom.add_patch(
             Rectangle((x - 0.42, -0.55), 0.84, 1.1, facecolor="w", edgecolor="0.3", lw=0.8)
         )
-        bottom.text(x, 0, step, ha="center", va="center", size=7.2)
+        bottom.text(x, 0, step, ha="center", va="center", size=6.5)
         if x:
             bottom.annotate("", (x - 0.42, 0), (x - 0.58, 0), arrowprops=arrow)
     bottom.plot([4, 4, 0], [-0.55, -0.95, -0.95], color="0.3", lw=1)
@@ -153,11 +153,14 @@ def plot_importance(ranges: pd.DataFrame) -> Figure:
         rows = ranges.loc[model]
         y = order.get_indexer(rows.index)
         ax.hlines(y, rows["min"], rows["max"], color="0.55")
-        ax.plot(rows["median"], y, "o", color=plotting.COLOURS[1])
+        is_usual = rows["times_in_top_ten"] >= rows["times_in_top_ten"].max() / 4
+        for shown, fill, label in [(is_usual, plotting.COLOURS[1], "often in the top ten"), (~is_usual, "w", "seldom")]:
+            ax.plot(rows["median"][shown], y[shown], "o", color=plotting.COLOURS[1], mfc=fill, label=label)
         ax.set_yticks(range(len(order)), order, size=7)
         ax.set_title(model)
         ax.grid(axis="y")
     figure.supxlabel("Mean decrease in accuracy (standard errors)")
+    plotting.legend_above(figure, axes[0])
     return figure
 
 
