@@ -41,6 +41,6 @@ lock:
 	@touch $@
 
 # numba keeps a compiled function when only a function that it calls, in another file, has changed.
-.venv/current: .venv/installed $(shell grep -rlE --include='*.py' 'numba|\.machine' src)
+.venv/current: .venv/installed $(shell grep -rlE --include='*.py' 'numba|\.compiled' src)
 	@find src -name '*.nb[ic]' -delete
 	@touch $@

@@ -14,7 +14,11 @@ for name, classes in whistles.model_classes(study.whistles).items():
     accuracy = {}
     for label, search in [("201 trees", False), ("searched", True)]:
         tests = whistles.evaluate(
-            study.whistles, splits, variables=study.variables, replace=len(classes) == 2, search_trees=search
+            study.whistles,
+            splits,
+            variables=study.variables,
+            replace=len(classes) == 2,
+            search_trees=search,
         ).whistles
         accuracy[label] = (tests["true"] == tests["predicted"]).groupby(tests["iteration"]).mean()
     gain = accuracy["searched"] - accuracy["201 trees"]

@@ -4,6 +4,9 @@ from pathlib import Path
 import matplotlib
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
+
+from cetalab.runner.cli import app
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -27,3 +30,33 @@ def no_published_files(tmp_path, monkeypatch):
     folder = tmp_path / "cache"
     monkeypatch.setenv("CETALAB_DATA", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    """Reference programs' output on synthetic input; tests/data/README.md describes it."""
+    return Path(__file__).parent / "data"
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save text or bytes under a name, and return the path."""
+
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def cetalab():
+    """Call the command line, and return its exit code and everything that it printed."""
+
+    def call(*arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        return result.exit_code, result.output
+
+    return call

@@ -53,7 +53,8 @@ def checked(given: Mapping[str, Any], known: Mapping[str, Parameter]) -> dict[st
     >>> checked({"quick": "False"}, {"quick": Parameter(True, True, "")})
     {'quick': False}
     """
-    values, problems = {}, []
+    values: dict[str, Any] = {}
+    problems = []
     for name, value in given.items():
         if name not in known:
             problems.append(

@@ -57,11 +57,16 @@ def panels(n: int, *, columns: int, height: float, **options: Any) -> tuple[Figu
 
 def legend_above(figure: Figure, *axes: Axes) -> None:
     """One legend for the figure, from what is labelled in these axes."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 5))
+    figure.legend(
+        list(entries.values()),
+        list(entries),
+        loc="outside upper center",
+        ncols=min(len(entries), 5),
+    )
 
 
 def plot_confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Axes:

@@ -7,7 +7,7 @@ gives every cell as text, and `typed` checks and converts the columns asked for.
 import csv
 import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -117,6 +117,11 @@ def merge_spellings(labels: pd.Series) -> tuple[pd.Series, list[str]]:
     return labels.map(renamed), notes
 
 
+def left_out_as_repeats(is_repeat: pd.Series) -> str:
+    """The note for rows, indexed by line, that a reader drops because it has met them before."""
+    return f"Left out as repeats of earlier rows: {_rows(is_repeat)}."
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table without its index, so that no text in it can run as a formula."""
     safe = table.set_axis(range(table.shape[1]), axis=1)
@@ -159,7 +164,8 @@ def _text_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
     rows = _split(lines, -minus_start, separator, path.name)
     pieces = []
     while piece := dict(islice(rows, ROWS_AT_ONCE)):
-        pieces.append(pd.DataFrame(list(piece.values()), index=list(piece), dtype="str"))
+        columns = zip_longest(*piece.values(), fillvalue="")
+        pieces.append(pd.DataFrame(dict(enumerate(columns)), index=list(piece), dtype="str"))
     return pd.concat(pieces)
 
 

@@ -29,7 +29,8 @@ def band_edges_hz(nominal_khz: float) -> tuple[float, float]:
     centre_khz = 10 ** (number / 10)
     if abs(nominal_khz / centre_khz - 1) > 0.03:
         raise InputError(
-            f"No decidecade band is called {nominal_khz:g} kHz. The nearest is {_nominal(number):g} kHz."
+            f"No decidecade band is called {nominal_khz:g} kHz. "
+            f"The nearest is {_nominal(number):g} kHz."
         )
     return 1000 * centre_khz * 10**-0.05, 1000 * centre_khz * 10**0.05
 
@@ -66,7 +67,7 @@ def band_level_db(
             f"No bin falls in the {nominal_khz:g} kHz band. Use a longer FFT, or higher bands."
         )
     power = 10 ** (spectrum_db.isel(frequency=inside) / 10)
-    return 10 * np.log10(power.sum("frequency", skipna=False))
+    return 10 * xr.ufuncs.log10(power.sum("frequency", skipna=False))
 
 
 def ratio_name(first_khz: float, second_khz: float) -> str:

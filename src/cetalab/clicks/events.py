@@ -111,7 +111,8 @@ def read_events(
     if not bins and not ratio_columns and not any(name in cells for name in named):
         raise InputError(
             f"{source} has neither spectra ({spectrum_prefix}1, {spectrum_prefix}2 ...) nor "
-            f"{listing(named)}. Set spectrum_prefix or ratio_columns. Its columns are: {listing(cells.columns)}."
+            f"{listing(named)}. Set spectrum_prefix or ratio_columns. "
+            f"Its columns are: {listing(cells.columns)}."
         )
     parameters = {label_column: "label_column", site: "site_column", event: "event_column"}
     required = [label_column, site_column, event_column]
@@ -135,9 +136,7 @@ def read_events(
     # A repeated row would be tested out of bag by trees that learnt its twin.
     is_repeat = cells.duplicated() if len(bins) < 2 else table[bins].duplicated()
     if is_repeat.any():
-        notes.append(
-            f"Left out {is_repeat.sum()} repeated rows (lines {listing(table.index[is_repeat], most=5)})."
-        )
+        notes.append(tables.left_out_as_repeats(is_repeat))
     labels, table = labels[~is_repeat], table[~is_repeat]
     lines = "line " + table.index.to_series().astype(str)
     ids = table.get(event, lines)
@@ -170,7 +169,8 @@ def _sample_rate(column: pd.Series, given: float | None, source: str) -> float:
     rates = sorted({*column.dropna(), *([] if given is None else [given])})
     if not rates:
         raise InputError(
-            f"{source} holds spectra but not their sampling rate. Set sample_rate_hz, such as 144000."
+            f"{source} holds spectra but not their sampling rate. "
+            "Set sample_rate_hz, such as 144000."
         )
     if len(rates) > 1:
         raise InputError(

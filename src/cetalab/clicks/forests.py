@@ -179,7 +179,7 @@ def close_calls(votes: pd.DataFrame) -> pd.DataFrame:
 
 
 def importance_table(forests: Mapping[str, Forest]) -> pd.DataFrame:
-    """Permutation importance, raw and in standard errors, and the mean decrease in Gini impurity."""
+    """Permutation importance, raw and in standard errors, and the mean decrease in Gini."""
     parts = {
         name: pd.DataFrame(
             {
@@ -211,7 +211,7 @@ def sweep_sample_size(ratios: pd.DataFrame, labels: pd.DataFrame, recipe: Recipe
         jobs += [(name, int(size)) for size in sizes]
 
     def score(job: tuple[str, int]) -> tuple[float, int, bool]:
-        (name, size), rows = job, sets[job[0]]
+        rows, size = sets[job[0]], job[1]
         species = labels["species"][rows]
         accuracy = recipe.grow(ratios[rows], species, sample_size=size, n_jobs=1).oob_score_
         return (

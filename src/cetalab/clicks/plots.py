@@ -86,7 +86,14 @@ def plot_spectra_and_ratios(
             _draw_spectra(column[0], events.isel(event=rows), bands_khz, frequency_axis, colour)
         box = {"box_width": 4, "whis_width": 0.9, "color": "k"}
         ax = sns.violinplot(
-            ratios[rows], color=colour, saturation=1, density_norm="width", cut=0, linewidth=0, inner_kws=box, ax=column[-1]
+            ratios[rows],
+            color=colour,
+            saturation=1,
+            density_norm="width",
+            cut=0,
+            linewidth=0,
+            inner_kws=box,
+            ax=column[-1],
         )
         ax.axhline(0, color="0.6", lw=0.6, zorder=0)
         ax.set(ylim=(-reach, reach), ylabel="TOL ratio (dB)")
@@ -259,7 +266,7 @@ def plot_importance(importance: pd.DataFrame) -> Figure:
         ax.set(xlabel=label, ylabel=None)
     plotting.legend_above(figure, axes[0])
     for ax in axes:
-        ax.get_legend().remove()
+        ax.legend().remove()
     return figure
 
 

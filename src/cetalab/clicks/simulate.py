@@ -85,7 +85,7 @@ def simulate_events(
 
     first_day, last_day = trait("season")
     truth["start"] = FIRST_HOUR + pd.to_timedelta(
-        np.floor(24 * rng.uniform(first_day, last_day)[:, 0]), "h"
+        np.floor(24 * np.ravel(rng.uniform(first_day, last_day))), "h"
     )
     truth["n_clicks"] = 31 + np.round(
         np.exp(6.3 + 0.25 * (excess - mean) + scatter(1.2)).clip(max=1e5)

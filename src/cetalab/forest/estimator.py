@@ -233,7 +233,7 @@ class Forest(ClassifierMixin, BaseEstimator):
         self.gini_decrease_ = gini.mean(axis=0)
         self.feature_importances_ = self.gini_decrease_ / (self.gini_decrease_.sum() or 1)
         for stale in ("permutation_importances_", "scaled_permutation_importances_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if self.importance:
             self._summarise_permutations(accuracy[~np.isnan(accuracy[:, 0])])
 

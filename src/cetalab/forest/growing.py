@@ -4,16 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cetalab.compiled import inner, step
 from cetalab.forest.machine import (
     HALF,
     LOW_HALF,
     ONE,
     ZERO,
     draw_next,
-    inner,
     random_below,
     random_word,
-    step,
     u64,
 )
 from cetalab.forest.splitting import ROW, Histogram, best_cut

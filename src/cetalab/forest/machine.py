@@ -3,23 +3,18 @@
 Indices are unsigned throughout, which spares numba's check for negative ones.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import types
+
+from cetalab.compiled import intrinsic, step
 
 u64 = np.uint64
 ZERO, ONE = u64(0), u64(1)
 HALF, LOW_HALF = u64(32), u64(0xFFFFFFFF)  # for two numbers packed in one word
 SET = np.int8(-1)
-
-# For code that allocates nothing: counting references to its arrays would cost more than its work.
-inner: Callable[..., Any] = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-# For small steps of the hot loop, where passing the arrays would cost as much as the step.
-step: Callable[..., Any] = njit(error_model="numpy", _nrt=False, forceinline=True)
 
 
 @intrinsic

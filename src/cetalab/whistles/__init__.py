@@ -27,11 +27,11 @@ from cetalab.whistles.splits import (
 )
 
 __all__ = [
+    "VARIABLES",
     "Design",
     "Outcome",
     "Split",
     "Study",
-    "VARIABLES",
     "claimed_values",
     "confusion",
     "confusion_table",

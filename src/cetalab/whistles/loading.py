@@ -99,16 +99,13 @@ def read_whistles(
     for context in (cruise, population):
         is_reused = context.groupby(encounter).transform("nunique") > 1
         if is_reused.any():
-            notes.append(
-                f"Encounter ids used twice were kept apart: {listing(encounter[is_reused].unique())}."
-            )
+            reused = listing(encounter[is_reused].unique())
+            notes.append(f"Encounter ids used twice were kept apart: {reused}.")
             encounter = encounter.mask(is_reused, context + " " + encounter)
 
     is_repeat = table[names].duplicated() & (len(names) >= ENOUGH_TO_IDENTIFY)
     if is_repeat.any():
-        notes.append(
-            f"Left out {is_repeat.sum()} repeated rows (lines {listing(table.index[is_repeat], most=5)})."
-        )
+        notes.append(tables.left_out_as_repeats(is_repeat))
     if constant := [name for name in names if table[name].nunique() == 1]:
         notes.append(f"Left out variables that never change: {listing(constant)}.")
     if len(constant) == len(names):

@@ -154,8 +154,18 @@ def plot_importance(ranges: pd.DataFrame) -> Figure:
         y = order.get_indexer(rows.index)
         ax.hlines(y, rows["min"], rows["max"], color="0.55")
         is_usual = rows["times_in_top_ten"] >= rows["times_in_top_ten"].max() / 4
-        for shown, fill, label in [(is_usual, plotting.COLOURS[1], "often in the top ten"), (~is_usual, "w", "seldom")]:
-            ax.plot(rows["median"][shown], y[shown], "o", color=plotting.COLOURS[1], mfc=fill, label=label)
+        for shown, fill, label in [
+            (is_usual, plotting.COLOURS[1], "often in the top ten"),
+            (~is_usual, "w", "seldom"),
+        ]:
+            ax.plot(
+                rows["median"][shown],
+                y[shown],
+                "o",
+                color=plotting.COLOURS[1],
+                mfc=fill,
+                label=label,
+            )
         ax.set_yticks(range(len(order)), order, size=7)
         ax.set_title(model)
         ax.grid(axis="y")

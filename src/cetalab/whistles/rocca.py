@@ -131,7 +131,7 @@ def _steps(f: np.ndarray) -> dict[str, float]:
     up = f[1:] >= f[:-1] * (1 + STEP_PERCENT / 100)
     down = f[1:] <= f[:-1] * (1 - STEP_PERCENT / 100)
     steps: list[int] = []
-    for jump in np.flatnonzero(up | down):
+    for jump in np.flatnonzero(up | down).tolist():
         if not steps or steps[-1] != jump - 1:
             steps.append(jump)
     n_up = up[steps].sum()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -139,7 +139,7 @@ def matched_splits(
     if uniform.all() or _shortfall(rows_of, list(rows_of), design):
         return {}
     most = min(design.whistles_per_encounter, int(n_uniform[usable].min()))
-    matched = Design(**vars(design) | {"whistles_per_encounter": most})
+    matched = replace(design, whistles_per_encounter=most)
     return {
         name: encounter_splits(whistles, matched, eligible=eligible)
         for name, eligible in [

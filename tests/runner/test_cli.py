@@ -1,0 +1,50 @@
+import papermill
+import pytest
+
+from cetalab.resources import notebook_path
+from cetalab.runner.execute import OwnKernel
+from cetalab.runner.plan import plan
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-p", "ntrees", "5"], "nearest is 'n_trees'"),
+        (["-p", "n_trees", "many"], "whole number"),
+        (["-p", "seed=1"], "name and then a value"),
+        (["--quik"], "nearest is --quick"),
+        (["click"], "nearest is 'clicks'"),
+        (["clicks", "-p", "n_iterations", "3"], "no parameter 'n_iterations'"),
+        (["clicks", "--data", "absent.csv"], "no file or folder"),
+        (["--data", __file__], "which study"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_runs(cetalab, tmp_path, arguments, message):
+    code, output = cetalab("run", *arguments, "--out", tmp_path / "out")
+    assert code == 2 and message in output
+    assert not (tmp_path / "out").exists()
+
+
+def test_each_notebook_gets_only_the_parameters_that_it_knows():
+    jobs = plan(["classify_clicks", "classify_whistles"], {"take_turns": "false"})
+    assert [job.parameters for job in jobs] == [{}, {"take_turns": False}]
+
+
+def test_refresh_refuses_without_the_published_files(cetalab, no_published_files):
+    code, output = cetalab("refresh")
+    assert code == 2 and "cetalab fetch" in output
+
+
+def test_parameters_are_listed_with_their_help(cetalab):
+    assert "trees in each forest" in cetalab("parameters", "clicks")[1]
+
+
+def test_plain_papermill_refuses_a_misspelt_name(tmp_path):
+    with pytest.raises(papermill.PapermillExecutionError, match="nearest is 'n_trees'"):
+        papermill.execute_notebook(
+            notebook_path("classify_clicks"),
+            tmp_path / "out.ipynb",
+            {"ntrees": 100},
+            kernel_manager_class=OwnKernel,
+            progress_bar=False,
+        )

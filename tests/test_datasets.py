@@ -1,0 +1,77 @@
+import hashlib
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pandas as pd
+import pytest
+
+from cetalab import InputError, datasets
+from cetalab.resources import STUDIES
+
+CONTENT = b"a,b\n1,2\n"
+
+
+@pytest.fixture
+def mirror(tmp_path, write, monkeypatch, no_published_files):
+    """A loopback server with the one file of a registry that stands in for the real one."""
+    sha256 = hashlib.sha256(CONTENT).hexdigest()
+    entry = replace(datasets.registry("clicks")[0], path="a b/c#.csv", sha256=sha256)
+    monkeypatch.setattr(datasets, "registry", lambda study: [entry])
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    served = write(CONTENT, f"served/{entry.repository}/{entry.commit}/{entry.path}")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", served, entry
+        server.shutdown()
+
+
+def test_fetch_shows_the_terms_and_turns_auto_into_published(cetalab, mirror):
+    host, _, entry = mirror
+    assert datasets.locate("clicks", "auto").kind == "simulated"
+    code, output = cetalab("fetch", "clicks", "--mirror", host)
+    assert code == 0
+    assert entry.credit in output and "licence: MIT" in output and " MB" in output
+    assert datasets.locate("clicks", "auto").kind == "published"
+    assert "already here" in cetalab("fetch", "clicks", "--mirror", host)[1]
+
+
+def test_a_download_with_the_wrong_checksum_is_not_kept(cetalab, mirror):
+    host, served, entry = mirror
+    served.write_bytes(b"something else")
+    code, output = cetalab("fetch", "clicks", "--mirror", host)
+    assert code == 2 and "checksum" in output
+    assert not entry.local.exists()
+
+
+def test_an_edited_file_is_not_taken_for_the_published_one(cetalab, mirror):
+    host, _, entry = mirror
+    cetalab("fetch", "clicks", "--mirror", host)
+    entry.local.write_bytes(b"edited")
+    with pytest.raises(InputError, match="not as published"):
+        datasets.locate("clicks", "auto")
+
+
+def test_missing_files_name_the_command_that_fetches_them(no_published_files):
+    assert "cetalab fetch clicks" in datasets.locate("clicks", "auto").notice
+    with pytest.raises(InputError, match="cetalab fetch clicks"):
+        datasets.locate("clicks", "published")
+
+
+@pytest.mark.parametrize("data", ["no/such.csv", "", "simulate"])
+def test_a_wrong_path_never_falls_back(data):
+    with pytest.raises(InputError, match="no file or folder"):
+        datasets.locate("clicks", data)
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_registry_agrees_with_the_list_of_sources(reference, study):
+    sources = pd.read_csv(reference / study / "SOURCES.csv", dtype=str).set_index("file")
+    for entry in datasets.registry(study):
+        row = sources.loc[entry.file]
+        assert entry.is_intact() and entry.local.stat().st_size == int(entry.bytes)
+        assert [entry.repository, entry.commit, entry.path] == list(
+            row[["repository", "commit", "path"]]
+        )

@@ -1,0 +1,70 @@
+"""Notebooks under papermill. `.ci/run` also runs all of them on simulated data, from a wheel."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cetalab import scorecard, whistles
+from cetalab.resources import ROOT, STUDY_OF, notebook_path
+
+
+@pytest.mark.parametrize("notebook", STUDY_OF)
+def test_published_data_earns_the_committed_verdicts(cetalab, reference, tmp_path, notebook):
+    code, output = cetalab("run", notebook, "--data", "published", "--out", tmp_path)
+    assert code == 0, output
+    card = pd.read_csv(tmp_path / notebook / "scorecard.csv", keep_default_na=False)
+    committed = pd.read_csv(ROOT / "figures/scorecard.csv").query("notebook == @notebook")
+    assert card["verdict"].tolist() == committed["verdict"].tolist()
+    assert scorecard.UNEXPECTED not in card["note"].tolist()
+    assert (card["note"][card["verdict"] != "reproduced"] != "").all()
+
+
+@pytest.mark.parametrize("notebook", STUDY_OF)
+def test_a_committed_notebook_has_clean_outputs(notebook):
+    path = notebook_path(notebook)
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not [o for o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"]
+    printed = "".join(line for output in outputs for line in output.get("text", []))
+    assert not re.search(r"(^|\s)/\w+/", printed)
+    assert path.stat().st_size < 1.1e6
+
+
+def test_own_ratios_with_odd_names_stay_text(cetalab, tmp_path):
+    rng = np.random.default_rng(0)
+    names = np.repeat(["=1+1", "NA", "$\\oops$"], 8)
+    table = pd.DataFrame({"Art": names, "site": ["Süd", "007"] * 11 + ["Süd", "lone"]})
+    table["r"] = np.repeat([0, 5, 10], 8) + rng.random(24)
+    path = tmp_path / "<b>mes données.csv"
+    table.to_csv(path, sep=";", decimal=",", index=False)
+    code, output = cetalab(
+        "run", "classify_clicks", "--quick", "--data", path, "--out", tmp_path / "out",
+        "-p", "label_column", "Art", "-p", "ratio_columns", "[r]",
+    )  # fmt: skip
+    assert code == 0, output
+    assert "lone gets no forest" in output
+    scores = pd.read_csv(
+        tmp_path / "out/classify_clicks/tables/table2_out_of_bag.csv", keep_default_na=False
+    )
+    assert set(scores["species"]) == {"'=1+1", "NA", "$\\oops$", "overall"}
+    assert (scores["accuracy"] == 100).all()
+    assert "&lt;b&gt;mes données" in (tmp_path / "out/index.html").read_text(encoding="utf-8")
+
+
+def test_own_whistles_run_with_other_classes_and_columns(cetalab, tmp_path):
+    encounters = dict.fromkeys(["Stenella", "Steno", "Tursiops", "Orcinus"], 3)
+    table, _ = whistles.simulate_whistles(encounters=encounters, whistles_per_encounter=12)
+    table.rename(columns={"population": "species"}).to_csv(tmp_path / "w.csv", index=False)
+    code, output = cetalab(
+        "run", "classify_whistles", "--quick", "--data", tmp_path / "w.csv", "--out", tmp_path,
+        "-p", "label_column", "species", "-p", "encounter_column", "encounter",
+        "-p", "encounters_per_class", "3",
+    )  # fmt: skip
+    assert code == 0, output
+    record = json.loads((tmp_path / "classify_whistles/run.json").read_text(encoding="utf-8"))
+    assert record["data"]["kind"] == "own" and record["verdicts"]["reproduced"] == 0
+    assert list(record["input_sha256"]) == [str(tmp_path / "w.csv")]

@@ -1,0 +1,93 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cetalab import InputError, tables
+
+CLEAN = "id,site,depth\n007,Baía,1.5\nNA,Île,-20.25\n"
+EXPECTED = {"id": ["007", "NA"], "site": ["Baía", "Île"], "depth": [1.5, -20.25]}
+
+
+def read(path):
+    cells = tables.read_cells(path, expected=EXPECTED)
+    return tables.typed(cells, text=["id", "site"], numbers=["depth"]).to_dict("list")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("5\n", "5,\n"),
+        CLEAN.replace("id,site,depth", " ID , Site ,DEPTH"),
+        CLEAN.replace("-", "−"),
+        "Survey 3, as exported\n\n" + CLEAN.replace("NA", "\n,,\nNA"),
+        CLEAN.replace("NA", "id,site,depth\nNA"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_the_clean_one(write, content):
+    assert read(write(content)) == EXPECTED
+
+
+def test_a_workbook_reads_like_the_clean_table(tmp_path):
+    pd.DataFrame(EXPECTED).to_excel(tmp_path / "t.xlsx", index=False, startrow=2)
+    assert read(tmp_path / "t.xlsx") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("id,site,depth\n", "no rows"),
+        ("id,site,dept\n1,a,2\n", "No column 'depth'. Found 'dept'"),
+        ("id,site,depth,depth\n1,a,2,3\n", "2 columns are called 'depth'"),
+        ("id,site,depth\n1,a,2\n2,b,#DIV/0!\n", "line 3, '#DIV/0!'"),
+        ("id,site,depth\n1,a,inf\n", "not a finite number"),
+        ("id,site,depth\n1,,2\n", "'site' is empty in 1 row"),
+        ("id;site;depth\n1;a;1,5\n2;b;2.5\n", "both commas"),
+        ("id;site;depth\n1;a;1,500\n", "decimals or thousands"),
+        ("id,site,depth\n1,a,1,5\n", "line 2, has more cells"),
+        ('id,site,depth\n1,"a,2\n2,b,3\n3,c,4\n', "line 2, opens a quote"),
+        ("id,site,depth\n1,a,2\n2,b", "cut short"),
+        ("version https://git-lfs.github.com/spec/v1\n", "Git LFS placeholder"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(write, content, message):
+    with pytest.raises(InputError, match=message):
+        read(write(content))
+
+
+def test_every_fault_is_in_one_error(write):
+    with pytest.raises(InputError, match="3 problems"):
+        read(write("id,depth\n,x\n"))
+
+
+def test_day_and_month_are_never_guessed(write):
+    cells = tables.read_cells(write("start\n05.07.2024\n"), expected=["start"])
+    with pytest.raises(InputError, match="time_format"):
+        tables.typed(cells, times=["start"])
+    assert tables.typed(cells, times=["start"], time_format="%d.%m.%Y").iat[0, 0].month == 7
+
+
+def test_text_cannot_run_as_a_formula_and_numbers_stay_numbers(tmp_path):
+    tables.write_csv(pd.DataFrame({"=a": ["=1+1", "-3"], "n": [-1, 2]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "'=a,n\n'=1+1,-1\n-3,2\n"
+
+
+LABELS = st.text('abé0 ,;"=-@', min_size=1).map(str.strip).filter(bool)
+
+
+@given(st.lists(st.tuples(LABELS, st.floats(allow_nan=False, allow_infinity=False)), min_size=1))
+def test_what_is_written_reads_back_exactly(tmp_path_factory, rows):
+    path = tmp_path_factory.mktemp("table") / "t.csv"
+    table = pd.DataFrame(rows, columns=["label", "value"])
+    tables.write_csv(table, path)
+    cells = tables.read_cells(path, expected=list(table))
+    back = tables.typed(cells, text=["label"], numbers=["value"])
+    assert back.to_dict("list") == table.to_dict("list")

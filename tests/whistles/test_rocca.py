@@ -1,0 +1,29 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cetalab import InputError, whistles
+
+
+def test_all_variables_equal_roccas_on_its_hundred_contours(fixtures):
+    contours = pd.read_csv(fixtures / "rocca_oracle/contours.csv").groupby("contour_id")
+    expected = pd.read_csv(fixtures / "rocca_oracle/expected.csv", index_col="contour_id")
+    assert len(contours) == 100
+    for name, contour in contours:
+        if expected.loc[name, "status"] == "error":
+            with pytest.raises(InputError, match="at least 4 points"):
+                whistles.measure(contour["time_ms"], contour["freq_hz"])
+        else:
+            ours = whistles.measure(contour["time_ms"], contour["freq_hz"])
+            theirs = expected.loc[name, whistles.VARIABLES].astype(float)
+            np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9, err_msg=name)
+
+
+@given(st.lists(st.integers(50, 400), min_size=4), st.integers(0, 2 * 10**12))
+def test_variables_are_finite_and_do_not_depend_on_the_start_time(bins, start_ms):
+    time_ms, frequency_hz = 3 * np.arange(len(bins)), 46.875 * np.array(bins)
+    variables = whistles.measure(time_ms, frequency_hz)
+    assert np.isfinite(variables).all()
+    assert variables.equals(whistles.measure(time_ms + start_ms, frequency_hz))
