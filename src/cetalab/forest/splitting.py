@@ -85,17 +85,21 @@ def best_cut(
     for shift in (1, 2, 4, 8, 16):
         rank_bits |= rank_bits >> u64(shift)
     salt &= rank_bits
-    # Every node that is split has two classes, and most have no more: keep those in registers.
-    a, b, others = present[0], present[1], present[2:]
-    total_a, total_b = totals[a], totals[b]
-    best, left_a, left_b = ZERO, 0, 0
+    # Every node that is split has two classes, and few have more than three: keep those in
+    # registers. A third that is missing reads the second's count once that has been cleared.
+    a, b, c, others = present[0], present[1], present[min(2, len(present) - 1)], present[3:]
+    total_a, total_b, total_c = totals[a], totals[b], totals[c]
+    best, left_a, left_b, left_c = ZERO, 0, 0, 0
     for i in range(count_by_rank(ranks, rows, histogram)):
         rank = u64(histogram.in_order[i])
         left_a += counts[rank, a]
         left_b += counts[rank, b]
         counts[rank, a] = counts[rank, b] = 0
-        n_left, left_squares = left_a + left_b, left_a * left_a + left_b * left_b
-        products = left_a * total_a + left_b * total_b
+        left_c += counts[rank, c]
+        counts[rank, c] = 0
+        n_left = left_a + left_b + left_c
+        left_squares = left_a * left_a + left_b * left_b + left_c * left_c
+        products = left_a * total_a + left_b * total_b + left_c * total_c
         for label in others:
             count = left[label] = left[label] + counts[rank, label]
             counts[rank, label] = 0
