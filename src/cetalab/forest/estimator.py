@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cetalab.errors import InputError, listing
-from cetalab.forest.growing import Batch, Sampling, Training, grow_batch, rank_column
+from cetalab.forest.growing import Batch, Sampling, Training, grow_batch, join_nodes, rank_column
 from cetalab.forest.voting import count_votes, tally
 from cetalab.parallel import thread_map
 
@@ -220,9 +220,9 @@ class Forest(ClassifierMixin, BaseEstimator):
             history = np.empty((len(n_nodes), 2, n_classes), np.int64)
             tally(oob_votes, labels, counts, leader, running, history)
             parts.append((nodes, n_nodes, history, gini, accuracy))
-        self.nodes_, n_nodes, history, gini, accuracy = map(
-            np.concatenate, zip(*parts, strict=True)
-        )
+        trees, *found = zip(*parts, strict=True)
+        self.nodes_ = join_nodes(trees)
+        n_nodes, history, gini, accuracy = map(np.concatenate, found)
         self.tree_starts_ = np.cumsum(n_nodes) - n_nodes
 
         history = np.concatenate([history.sum(axis=2, keepdims=True), history], axis=2)

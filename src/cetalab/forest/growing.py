@@ -1,5 +1,6 @@
 """Grow trees, and score each on the rows that it did not draw."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -268,4 +269,9 @@ def grow_batch(
     )
     work, histogram = Workspace.allocate(training, n_classes), Histogram.allocate(n_rows, n_classes)
     fill_batch(training, sampling, n_tried, importance, seeds, work, histogram, batch)
-    return batch._replace(nodes=batch.nodes[: batch.n_nodes.sum()].copy())
+    return batch._replace(nodes=join_nodes([batch.nodes[: batch.n_nodes.sum()]]))
+
+
+def join_nodes(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Copy nodes into one array as plain words; numpy copies records field by field."""
+    return np.concatenate([part.view(np.uint64) for part in parts]).view(NODE)
