@@ -10,7 +10,7 @@ EXPECTED = {"id": ["007", "NA"], "site": ["Baía", "Île"], "depth": [1.5, -20.2
 
 
 def read(path):
-    cells = tables.read_cells(path, expected=EXPECTED)
+    cells = tables.read_cells(path, expected=list(EXPECTED))
     return tables.typed(cells, text=["id", "site"], numbers=["depth"]).to_dict("list")
 
 

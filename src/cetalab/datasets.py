@@ -2,10 +2,11 @@
 
 import csv
 import hashlib
+import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import quote
 
 from platformdirs import user_cache_path
@@ -15,6 +16,13 @@ from cetalab.resources import ROOT
 
 HOST = "https://raw.githubusercontent.com"
 KEYWORDS = ("auto", "published", "simulated")
+# What the published files are, where that is not simply the authors' data.
+NOTICES = {
+    "": "The authors' published data.",
+    "das": "Simulated strain with five real notes planted, and real arrivals on two cables off "
+    "Oregon. We hold none of the authors' recordings, so the paper's numbers are not checked.",
+}
+Kind = Literal["published", "simulated", "own"]
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,10 @@ class PublishedFile:
 class Origin:
     """Where a notebook's data came from, and what the reader had to say about it."""
 
-    kind: Literal["published", "simulated", "own"]
+    kind: Kind
     notice: str
-    path: Path | None = None  # the study's folder of published files, or the user's path
+    # The study's published files, the user's path or an earlier run's tables; None to simulate.
+    path: Path | None = None
     files: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -80,9 +89,10 @@ def locate(study: str, data: str | Path) -> Origin:
             word = nearest(str(data), KEYWORDS, cutoff=0.7)
             hint = f" Did you mean {word!r}?" if word else ""
             raise InputError(f"There is no file or folder {str(data)!r}.{hint}")
-        return Origin(
-            "own", f"Your own data: {path.name}.", path, (path,) if path.is_file() else ()
-        )
+        if (path / "run.json").is_file():
+            return _earlier_run(path)
+        files = (path,) if path.is_file() else ()
+        return Origin("own", f"Your own data: {path.resolve().name}.", path, files)
 
     entries, command = registry(study), f"`cetalab fetch {study}`"
     if missing := [entry.file for entry in entries if not entry.local.is_file()]:
@@ -101,8 +111,23 @@ def locate(study: str, data: str | Path) -> Origin:
             f"These files in {data_folder() / study} are not as published: {listing(changed)}. "
             f"Download them again with {command}, or give an edited table as your own data."
         )
-    files = tuple(entry.local for entry in entries)
-    return Origin("published", "The authors' published data.", data_folder() / study, files)
+    published = tuple(entry.local for entry in entries)
+    return Origin("published", NOTICES.get(study, NOTICES[""]), data_folder() / study, published)
+
+
+def read_run(folder: Path) -> dict[str, Any]:
+    """What a notebook recorded of its run."""
+    return json.loads((folder / "run.json").read_text(encoding="utf-8"))
+
+
+def _earlier_run(folder: Path) -> Origin:
+    """Measurements stay the kind of data that they were made from."""
+    run = read_run(folder)
+    source = f"as measured by {run['notebook']}"
+    if run["data"]["kind"] == "own":
+        return Origin("own", f"Your own data, {source}.", folder / "tables")
+    notice = f"Simulated data, {source}: nothing here reproduces the paper."
+    return Origin("simulated", notice, folder / "tables")
 
 
 def download(entry: PublishedFile, *, host: str = HOST, progress: bool = False) -> None:

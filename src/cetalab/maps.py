@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,41 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from pyproj import Proj
 
+from cetalab import tables
+from cetalab.errors import InputError
+
 LAND, SEA = "#e4e0d5", "#d9e9f4"
 LAND_LEVELS = [1, 5]  # continents and islands; Antarctica
 
 
-def local_projection(latitude: float, longitude: float) -> Proj:
-    """From longitude and latitude to kilometres east and north, true to scale at the centre."""
-    return Proj(proj="aeqd", lat_0=latitude, lon_0=longitude, ellps="WGS84", units="km")
+def local_projection(latitude: float, longitude: float, *, units: str = "km") -> Proj:
+    """From longitude and latitude to distances east and north, true to scale at the centre."""
+    return Proj(proj="aeqd", lat_0=latitude, lon_0=longitude, ellps="WGS84", units=units)
+
+
+def read_polygon(path: str | Path) -> shapely.Geometry:
+    """An area in longitude and latitude, from GeoJSON or a table of its corners in order."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() in (".geojson", ".json"):
+        try:
+            area = shapely.from_geojson(path.read_text(encoding="utf-8-sig"))
+        except (shapely.errors.GEOSException, UnicodeDecodeError) as error:
+            raise InputError(f"{path.name} is not GeoJSON: {error}") from error
+    else:
+        names = {
+            "longitude": "longitude",
+            "lon": "longitude",
+            "latitude": "latitude",
+            "lat": "latitude",
+        }
+        corners = tables.typed(
+            tables.read_cells(path, expected=names), numbers=["longitude", "latitude"]
+        )
+        area = shapely.Polygon(corners.to_numpy() if len(corners) > 2 else None)
+    area = shapely.union_all(shapely.make_valid(shapely.get_parts(area)))
+    if not area.area or np.abs(area.bounds[1::2]).max() > 90:
+        raise InputError(f"{path.name} holds no area in degrees of longitude and latitude.")
+    return shapely.segmentize(area, 0.01)  # so that its edges bend with a projection
 
 
 def draw_base_map(ax: Axes, latitude: float, longitude: float, *, half_width_km: float) -> None:

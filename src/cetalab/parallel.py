@@ -41,6 +41,10 @@ def thread_map(
 def map_with_progress(
     function: Callable[[Item], Result], items: Sequence[Item], *, label: str
 ) -> list[Result]:
-    """`thread_map` on every core, with a bar that appears after a second and then clears."""
-    results = thread_map(function, items)
-    return list(tqdm(results, label, len(items), leave=False, delay=1, mininterval=0.5, ncols=80))
+    """`thread_map` on every core, `with_progress`."""
+    return list(with_progress(thread_map(function, items), len(items), label=label))
+
+
+def with_progress(items: Iterable[Item], total: int, *, label: str) -> Iterator[Item]:
+    """Show a bar with the time left, which appears after a second and then clears."""
+    return iter(tqdm(items, label, total, leave=False, delay=1, mininterval=0.5, ncols=80))

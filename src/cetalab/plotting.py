@@ -19,7 +19,7 @@ COLOURS = ["#E69F00", "#0072B2", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#5
 MARKERS = ["o", "^", "s", "D", "v", "P"]
 LINES = ["-", "--", "-.", ":"]
 STAMPS: dict[str, dict[str, Any]] = {
-    "published": {"s": "Authors' published data", "color": "0.45", "size": 6},
+    "published": {"s": "Published data", "color": "0.45", "size": 6},
     "own": {"s": "User's own data", "color": "0.45", "size": 6},
     "simulated": {"s": "SIMULATED DATA", "color": "#C1272D", "size": 9, "weight": "bold"},
 }

@@ -18,7 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cetalab import parameters, plotting, scorecard, tables
-from cetalab.datasets import Origin, checksum
+from cetalab.datasets import Origin, checksum, read_run
 from cetalab.errors import InputError
 from cetalab.resources import STUDY_OF
 
@@ -58,6 +58,7 @@ class Run:
         self.notebook, self.parameters = notebook, values
         self.changed = [name for name, value in values.items() if value != known[name].default]
         self.folder = Path(values["out"]).expanduser() / notebook
+        self.cache = self.folder / "cache"  # for `batch.run`
         self._inputs: dict[str, str] = {}
         self._figures: dict[str, tuple[bytes, str]] = {}
         self._tables: dict[str, pd.DataFrame] = {}
@@ -67,18 +68,26 @@ class Run:
         ]:
             print("Changed from the defaults:", ", ".join(shown))
 
-    def use(self, origin: Origin, *, also: Iterable[str | None] = ()) -> None:
-        """Say which data this is, and take the checksums of its files and any ``also`` read."""
-        self.origin = origin
+    def use(
+        self, origin: Origin, *, also: Iterable[str | None] = (), kind: str | None = None
+    ) -> None:
+        """Say which data this is, and take the checksums of its files and any ``also`` read.
+
+        ``kind`` is what most figures and tables show, where that is not the origin's kind.
+        """
+        self.origin, self._kind = origin, kind or origin.kind
         for path in [*origin.files, *(Path(name).expanduser() for name in also if name)]:
             if path.resolve().is_relative_to(self.folder.resolve()):
                 raise InputError(
                     f"{path} is inside the folder that this run replaces. "
                     "Move it elsewhere, or choose another output folder."
                 )
-            if not path.is_file():
+            if not path.exists():
                 raise InputError(f"There is no file {str(path)!r}.")
-            self._inputs[path.name if origin.kind == "published" else str(path)] = checksum(path)
+            if path.is_file():
+                self._inputs[path.name if origin.kind == "published" else str(path)] = checksum(
+                    path
+                )
         display(
             {"text/markdown": f"**{_escaped(origin.notice)}**", "text/plain": origin.notice},
             raw=True,
@@ -86,11 +95,16 @@ class Run:
         for note in origin.notes:
             print(note)
 
-    def figure(self, drawing: Figure | Axes, name: str, caption: str) -> None:
-        """Stamp a figure with the kind of data, keep it at print size and show a lighter copy."""
+    def figure(
+        self, drawing: Figure | Axes, name: str, caption: str, *, kind: str | None = None
+    ) -> None:
+        """Keep a figure at print size and show a lighter copy.
+
+        It is stamped with the run's kind of data, or with ``kind`` where it shows another.
+        """
         figure = drawing.get_figure(root=True)
         assert figure is not None
-        plotting.stamp(figure, self.origin.kind)
+        plotting.stamp(figure, kind or self._kind)
         png = io.BytesIO()
         figure.savefig(png, format="png", metadata={"Software": None})
         plt.close(figure)
@@ -98,33 +112,49 @@ class Run:
         display(Image(plotting.for_screen(png.getvalue()), alt=caption))
 
     def table(
-        self, table: pd.DataFrame, name: str, *, rows: int = ROWS_SHOWN, digits: int = 3
+        self,
+        table: pd.DataFrame,
+        name: str,
+        *,
+        rows: int = ROWS_SHOWN,
+        digits: int = 3,
+        kind: str | None = None,
     ) -> None:
-        """Keep a table whole, and show its first ``rows``."""
-        self._tables[f"tables/{name}.csv"] = table.reset_index(drop=not any(table.index.names))
-        if rows:
+        """Keep a table whole, with its kind of data, and show its first ``rows``."""
+        whole = table.reset_index(drop=not any(table.index.names))
+        self._tables[f"tables/{name}.csv"] = whole.assign(data_origin=kind or self._kind)
+        if rows and len(table):
+            if (kind or self._kind) == "simulated" != self.origin.kind:
+                print("SIMULATED DATA")
             with pd.option_context("display.max_colwidth", None, "display.precision", digits):
                 display(table.head(rows))
         if rows and len(table) > rows:
             print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
 
-    def finish(self, ours: Mapping[str, Any]) -> None:
-        """Judge our values against the claims, write everything, and show what differs."""
+    def finish(self, ours: Mapping[str, Any], *, ends_here: str = "") -> None:
+        """Judge our values against the claims, write everything, and show what differs.
+
+        ``ends_here`` says why the study's next notebook has nothing to work on.
+        """
         claims = scorecard.read_claims(self.notebook)
         card = scorecard.judge(claims, ours, kind=self.origin.kind, changed=self.changed)
         totals = scorecard.totals(card)
-        self._write(card, totals)
+        self._write(card, totals, ends_here)
+        if ends_here:
+            print(ends_here)
         print(f"{len(card)} published values:", ", ".join(f"{n} {v}" for v, n in totals.items()))
+        headline = (claims["headline"] != "") | (card["verdict"] == "differs")
         if self.origin.kind != "published":
             print(self.origin.notice)
+            headline = card["ours"] != ""
+        if not headline.any():
             return
-        headline = (claims["headline"] != "") | (card["verdict"] == "differs")
         with pd.option_context("display.max_colwidth", None):
             display(card[headline].set_index("claim"))
 
-    def _write(self, card: pd.DataFrame, totals: dict[str, int]) -> None:
+    def _write(self, card: pd.DataFrame, totals: dict[str, int], ends_here: str) -> None:
         manifest = self.folder / "run.json"
-        earlier = json.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else {}
+        earlier = read_run(self.folder) if manifest.exists() else {}
         for folder in ("figures", "tables"):
             (self.folder / folder).mkdir(parents=True, exist_ok=True)
             # Only what an earlier run wrote is ours to remove.
@@ -134,7 +164,7 @@ class Run:
         for name, (png, _) in self._figures.items():
             (self.folder / name).write_bytes(png)
         for name, table in self._tables.items():
-            tables.write_csv(table.assign(data_origin=self.origin.kind), self.folder / name)
+            tables.write_csv(table, self.folder / name)
         tables.write_csv(card, self.folder / "scorecard.csv")
         record = {
             "format_version": FORMAT_VERSION,
@@ -153,6 +183,7 @@ class Run:
             "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
             "input_sha256": self._inputs,
             "verdicts": totals,
+            "ends_here": ends_here,
             "figures": {name: caption for name, (_, caption) in self._figures.items()},
             "tables": list(self._tables),
         }

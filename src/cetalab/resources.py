@@ -8,7 +8,11 @@ _PACKAGE = Path(str(files("cetalab")))
 IN_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()
 ROOT = _PACKAGE.parents[1] if IN_CHECKOUT else _PACKAGE
 
-STUDIES = {"clicks": ["classify_clicks"], "whistles": ["classify_whistles"]}
+STUDIES = {
+    "clicks": ["classify_clicks"],
+    "whistles": ["classify_whistles"],
+    "das": ["detect_notes", "locate_singers"],
+}
 STUDY_OF = {name: study for study, names in STUDIES.items() for name in names}
 
 

@@ -25,6 +25,13 @@ class OverSeeds:
     values: Collection[Any]
 
 
+@dataclass(frozen=True)
+class Supplied:
+    """A result on data that the user supplied and that we recognise as the authors'."""
+
+    value: Any
+
+
 def read_claims(notebook: str) -> pd.DataFrame:
     path = ROOT / "data" / "claims" / f"{notebook}.csv"
     return pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8")
@@ -42,12 +49,13 @@ def judge(
     for claim in claims.itertuples():
         shown, verdict = "", "not checked"
         moved = [name for name in claim.rests_on.split() if name in changed]
-        if kind != "published":
+        value = ours.get(claim.key)
+        if kind != "published" and not isinstance(value, Supplied):
             note = NOT_PUBLISHED[kind]
-        elif ours.get(claim.key) is None:
+        elif value is None:
             note = _changed(moved) if moved else claim.note or "This run did not compute it."
         else:
-            shown, agrees = _compare(claim, ours[claim.key])
+            shown, agrees = _compare(claim, value.value if isinstance(value, Supplied) else value)
             if moved or not claim.tolerance:
                 note = _changed(moved) if moved else claim.note
             elif agrees:

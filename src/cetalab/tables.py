@@ -6,7 +6,8 @@ gives every cell as text, and `typed` checks and converts the columns asked for.
 
 import csv
 import io
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 from zipfile import BadZipFile
@@ -17,7 +18,8 @@ import pandas as pd
 
 from cetalab.errors import InputError, listing, nearest, refuse
 
-SEPARATORS = "\t;,|"
+SEPARATORS = "\t;,| "
+SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm"}
 HEADER_WITHIN = 100  # rows
 ROWS_AT_ONCE = 2000  # kept as Python strings, which take ten times the room of Arrow's
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -25,22 +27,28 @@ NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 FORMULA = r"[=+\-@\t\r]"
 
 
-def read_cells(path: str | Path, *, expected: Collection[str]) -> pd.DataFrame:
+def read_cells(path: str | Path, *, expected: Collection[str] | Mapping[str, str]) -> pd.DataFrame:
     """Read a delimited text file or an ``.xlsx`` workbook as stripped text, "" where empty.
 
     The header is the first row with the most ``expected`` names, in any letter case; those
-    columns take the expected spelling. The index is each row's line in the file.
+    columns take the expected spelling, or the name that a mapping gives it. A table that begins
+    with numbers has no header, and its columns are called "1", "2" and so on. The index is each
+    row's line in the file.
     """
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"{path} is {'a folder, not a table' if path.is_dir() else 'not there'}.")
-    spelling = {_folded(name): name for name in expected}
+    names = expected if isinstance(expected, Mapping) else {name: name for name in expected}
+    spelling = {_folded(alias): name for alias, name in names.items()}
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     cells = _sheet_cells(path, spelling) if is_workbook else _text_cells(path, spelling)
     cells = cells.fillna("").apply(lambda column: column.str.strip())
-    header = [spelling.get(_folded(name), name) for name in cells.iloc[0].str.lstrip("'")]
-    # Files joined end to end repeat their header.
-    body = cells[cells.ne("").any(axis=1) & cells.ne(cells.iloc[0]).any(axis=1)]
+    top, body = cells.iloc[0], cells[cells.ne("").any(axis=1)]
+    if _count_numbers(top) == top.ne("").sum():
+        header = [str(number) if cell else "" for number, cell in enumerate(top, start=1)]
+    else:
+        header = _named(top.str.lstrip("'").tolist(), spelling)
+        body = body[body.ne(top).any(axis=1)]  # files joined end to end repeat their header
     width = 1 + max(i for i, name in enumerate(header) if name)
     if (overflows := body.iloc[:, width:].ne("").any(axis=1)).any():
         raise InputError(
@@ -139,10 +147,49 @@ def _folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
+def _named(header: list[str], spelling: Mapping[str, str]) -> list[str]:
+    """Where a header holds several aliases of one name, the first in ``spelling`` takes it."""
+    folded = [_folded(name) for name in header]
+    chosen = {name: alias for alias, name in reversed(list(spelling.items())) if alias in folded}
+    renamed = {alias: name for name, alias in chosen.items()}
+    return [renamed.get(alias, name) for alias, name in zip(folded, header, strict=True)]
+
+
+def _count_numbers(row: Iterable[str]) -> int:
+    return sum(bool(re.fullmatch(NUMBER, cell.replace(",", "."))) for cell in row)
+
+
 def _header_score(row: Sequence[str], spelling: Collection[str]) -> tuple[int, int]:
-    """Most expected names wins. With none, the fullest row is the one to complain about."""
+    """Most expected names wins. With none, the fullest row is the one to begin at."""
     n_expected = len({_folded(cell) for cell in row}.intersection(spelling))
     return n_expected, 0 if n_expected else sum(bool(cell.strip()) for cell in row)
+
+
+def _find_header(lines: list[str], spelling: Collection[str]) -> tuple[int, str]:
+    """The first line of the table, and its separator."""
+    rows = {
+        (number, sep): [cell.strip('" \n') for cell in line.split(sep)]
+        for number, line in enumerate(lines[:HEADER_WITHIN])
+        for sep in SEPARATORS
+    }
+    scores = {place: _header_score(row, spelling) for place, row in rows.items()}
+    if not any(n_expected for n_expected, _ in scores.values()):
+        # Without a header, the separator is the one that leaves nothing but numbers.
+        for place, row in rows.items():
+            if 1 < _count_numbers(row) == sum(map(bool, row)):
+                return place if _is_first(lines, place[0]) else _best(scores)
+    return _best(scores)
+
+
+def _is_first(lines: list[str], number: int) -> bool:
+    return all(not line.strip() or line.startswith("#") for line in lines[:number])
+
+
+def _best(scores: Mapping[tuple[int, str], tuple[int, int]]) -> tuple[int, str]:
+    """A space parts columns only where it finds expected names that no other separator does."""
+    return max(
+        scores, key=lambda at: (scores[at][0], at[1] != " ", scores[at][1], -at[0], at[1] == ",")
+    )
 
 
 def _text_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
@@ -153,15 +200,9 @@ def _text_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
     lines = io.StringIO(str(decoded), newline=None).readlines()
     if lines and lines[0].startswith("version https://git-lfs"):
         raise InputError(f"{path.name} is a Git LFS placeholder, not the data. Run `git lfs pull`.")
-    candidates = [
-        (_header_score([cell.strip('" \n') for cell in line.split(sep)], spelling), -number, sep)
-        for number, line in enumerate(lines[:HEADER_WITHIN])
-        for sep in SEPARATORS
-    ]
-    if not candidates or max(candidates)[0] == (0, 0):
+    if not any(line.strip(SEPARATORS + '"\n') for line in lines):
         raise InputError(f"{path.name} is empty.")
-    _, minus_start, separator = max(candidates)
-    rows = _split(lines, -minus_start, separator, path.name)
+    rows = _split(lines, *_find_header(lines, spelling), path.name)
     pieces = []
     while piece := dict(islice(rows, ROWS_AT_ONCE)):
         columns = zip_longest(*piece.values(), fillvalue="")

@@ -1,10 +1,10 @@
 """Execute notebooks under papermill and export them."""
 
-import json
 import logging
 import sys
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import nbformat
@@ -14,8 +14,9 @@ from jupyter_client.manager import AsyncKernelManager
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
+from cetalab.datasets import locate, read_run
 from cetalab.errors import InputError
-from cetalab.resources import notebook_path
+from cetalab.resources import STUDY_OF, notebook_path
 from cetalab.runner.plan import Job
 from cetalab.runner.report import write_report
 
@@ -32,14 +33,27 @@ class OwnKernel(AsyncKernelManager):
 
 def run_all(jobs: Sequence[Job]) -> bool:
     """Run the jobs in order and report on them. Return whether all of them finished."""
-    finished = []
+    finished: dict[str, bool] = {}
     try:
         for job in jobs:
-            finished.append(execute(job))
+            if job.after is None:
+                finished[job.notebook] = execute(job)
+            elif finished[job.after] and (follower := _following(job)):
+                finished[job.notebook] = execute(follower)
     finally:
-        if any(finished):
+        if any(finished.values()):
             print(f"Report: {write_report(jobs[0].out)}")
-    return all(finished)
+    return all(finished.values())
+
+
+def _following(job: Job) -> Job | None:
+    """The job with the earlier notebook's results as its data, if those can feed it."""
+    folder = job.out / str(job.after)
+    if why := read_run(folder)["ends_here"]:
+        print(f"{notebook_path(job.notebook).stem} is left out. {why}")
+        return None
+    origin = locate(STUDY_OF[job.notebook], folder)
+    return replace(job, parameters=job.parameters | {"data": str(folder)}, origin=origin)
 
 
 def execute(job: Job) -> bool:
@@ -72,7 +86,7 @@ def execute(job: Job) -> bool:
     nbformat.write(notebook, folder / source.name)
     (folder / f"{source.stem}.html").write_text(_as_html(notebook, source.stem), encoding="utf-8")
     unfinished.unlink()
-    record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+    record = read_run(folder)
     for note in record["data"]["notes"]:
         print(f"  Note: {note}")
     verdicts = ", ".join(f"{n} {verdict}" for verdict, n in record["verdicts"].items())

@@ -18,6 +18,7 @@ class Job:
     parameters: dict[str, Any]  # only those that were given
     origin: datasets.Origin
     out: Path
+    after: str | None = None  # the notebook whose results are this one's data
 
 
 def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
@@ -56,12 +57,14 @@ def plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
     declared = {notebook: parameters.declared(notebook) for notebook in select(names)}
     everyone = {name: p for known in declared.values() for name, p in known.items()}
     parameters.checked(given, everyone)
-    jobs = []
+    jobs: list[Job] = []
     for notebook, known in declared.items():
         values = parameters.checked({name: given[name] for name in given if name in known}, known)
         origin = datasets.locate(STUDY_OF[notebook], values.get("data", known["data"].default))
         out = Path(values.get("out", known["out"].default)).expanduser()
-        jobs.append(Job(notebook, values, origin, out))
+        earlier = [job.notebook for job in jobs if STUDY_OF[job.notebook] == STUDY_OF[notebook]]
+        after = earlier[-1] if earlier and origin.kind != "published" else None
+        jobs.append(Job(notebook, values, origin, out, after))
     studies = dict.fromkeys(STUDY_OF[job.notebook] for job in jobs)
     if jobs[0].origin.kind == "own" and len(studies) > 1:
         raise InputError(f"Say which study your data is for: {' or '.join(studies)}.")

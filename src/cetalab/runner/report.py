@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
+from cetalab.datasets import read_run
 from cetalab.resources import STUDY_OF, notebook_path
 
 
@@ -20,7 +21,7 @@ def write_report(out: Path) -> Path:
 
 
 def _read_run(folder: Path) -> dict[str, Any]:
-    run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+    run = read_run(folder)
     source = notebook_path(folder.name)
     first_line = json.loads(source.read_text(encoding="utf-8"))["cells"][0]["source"][0]
     with (folder / "scorecard.csv").open(encoding="utf-8", newline="") as table:

@@ -1,0 +1,79 @@
+"""Fin whale song on a fibre-optic cable (Diego-Tortosa et al. 2026)."""
+
+from cetalab.das.cable import read_cable
+from cetalab.das.claims import claimed_values
+from cetalab.das.clustering import Clustering, bounding_boxes, find_clusters, fit_boxes, merge_boxes
+from cetalab.das.examples import (
+    busiest_stretch,
+    clearest_examples,
+    compare_wavelets,
+    filtered_section,
+    one_of_each_type,
+)
+from cetalab.das.formats import make_strain
+from cetalab.das.hyperbola import fit_hyperbola
+from cetalab.das.kvp import MORLET, RICKER, Kvp, pick_traces
+from cetalab.das.loading import load_recordings, load_surveys
+from cetalab.das.locating import Grid, locate, movements, score_map, song_maps
+from cetalab.das.notes import agreement, associate, describe_notes, read_picks
+from cetalab.das.picking import Prefilter, band_rule_losses, detect, fits_band_rule, in_stripe, pick
+from cetalab.das.records import find_records, read, record_table
+from cetalab.das.scoring import match_notes, position_errors, score, score_songs, score_summary
+from cetalab.das.simulate import Scene, Singer, simulate_cable
+from cetalab.das.songs import interleaved, link_songs, note_intervals
+from cetalab.das.water import read_bathymetry, read_water_polygon, water_in
+
+__all__ = [
+    "MORLET",
+    "RICKER",
+    "Clustering",
+    "Grid",
+    "Kvp",
+    "Prefilter",
+    "Scene",
+    "Singer",
+    "agreement",
+    "associate",
+    "band_rule_losses",
+    "bounding_boxes",
+    "busiest_stretch",
+    "claimed_values",
+    "clearest_examples",
+    "compare_wavelets",
+    "describe_notes",
+    "detect",
+    "filtered_section",
+    "find_clusters",
+    "find_records",
+    "fit_boxes",
+    "fit_hyperbola",
+    "fits_band_rule",
+    "in_stripe",
+    "interleaved",
+    "link_songs",
+    "load_recordings",
+    "load_surveys",
+    "locate",
+    "make_strain",
+    "match_notes",
+    "merge_boxes",
+    "movements",
+    "note_intervals",
+    "one_of_each_type",
+    "pick",
+    "pick_traces",
+    "position_errors",
+    "read",
+    "read_bathymetry",
+    "read_cable",
+    "read_picks",
+    "read_water_polygon",
+    "record_table",
+    "score",
+    "score_map",
+    "score_songs",
+    "score_summary",
+    "simulate_cable",
+    "song_maps",
+    "water_in",
+]

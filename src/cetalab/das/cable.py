@@ -1,0 +1,123 @@
+"""Where the fibre lies: a table of ``distance_m``, ``x_m`` (east), ``y_m`` (north), ``depth_m``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pyproj import Proj
+
+from cetalab import tables
+from cetalab.errors import InputError, listing, refuse
+from cetalab.maps import local_projection
+
+POSITION = ["x_m", "y_m", "depth_m"]
+ALIASES = {
+    alias: names[0]
+    for names in [
+        ["distance_m", "distance", "dist", "chan_m"],
+        ["channel", "chan_idx", "chan"],
+        ["latitude", "lat"],
+        ["longitude", "lon", "long"],
+        ["x_m"],
+        ["y_m"],
+        ["depth_m", "depth", "z_m", "z"],
+    ]
+    for alias in names
+}
+LONGER_THAN_FIBRE = 1.15  # slack and survey error stay within this
+
+
+def read_cable(
+    path: str | Path, *, columns: Sequence[str] = (), channel_spacing_m: float | None = None
+) -> pd.DataFrame:
+    """Read a cable's route, and project latitude and longitude to metres from its midpoint.
+
+    The table needs ``distance_m`` along the fibre (or ``channel``, with ``channel_spacing_m``),
+    ``latitude`` and ``longitude`` (or ``x_m`` and ``y_m``), and ``depth_m``. Depths are made
+    positive down by the sign of most of them. ``columns`` names those of a headerless file; it
+    is needed unless a value beyond 90 shows which of channel, two angles and depth is longitude.
+    """
+    cells = tables.read_cells(path, expected=ALIASES)
+    source = cells.attrs["source"]
+    if columns or cells.columns[0] == "1":
+        cells.columns = _named_columns(cells, columns)
+    along = "channel" if "channel" in cells and "distance_m" not in cells else "distance_m"
+    place = (
+        ["x_m", "y_m"] if "x_m" in cells and "latitude" not in cells else ["latitude", "longitude"]
+    )
+    cable = tables.typed(cells, numbers=[along, *place, "depth_m"])
+    if along == "channel":
+        if not channel_spacing_m or channel_spacing_m < 0:
+            refuse(source, ["It counts channels. Set channel_spacing_m to the metres between two."])
+        cable.insert(0, "distance_m", cable.pop("channel") * channel_spacing_m)
+    cable = cable.drop_duplicates().sort_values("distance_m", ignore_index=True)
+    cable["depth_m"] *= -1 if cable["depth_m"].median() < 0 else 1
+    if "latitude" in cable:
+        if cable["latitude"].abs().max() > 90 or cable["longitude"].abs().max() > 360:
+            refuse(source, ["latitude and longitude must be decimal degrees. Are they swapped?"])
+        cable["x_m"], cable["y_m"] = projection(cable)(cable["longitude"], cable["latitude"])
+    check_cable(cable, source)
+    return cable
+
+
+def projection(cable: pd.DataFrame) -> Proj:
+    """From longitude and latitude to the ``x_m`` and ``y_m`` of `read_cable`."""
+    if "latitude" not in cable:
+        raise InputError("This needs a cable with latitude and longitude.")
+    middle = cable.iloc[
+        int(np.argmin(np.abs(cable["distance_m"] - cable["distance_m"].agg(["min", "max"]).mean())))
+    ]
+    return local_projection(middle["latitude"], middle["longitude"], units="m")
+
+
+def check_cable(cable: pd.DataFrame, source: str = "The cable") -> None:
+    if missing := [name for name in ["distance_m", *POSITION] if name not in cable]:
+        refuse(source, [f"No column {listing(missing)}. It has: {listing(cable.columns)}."])
+    route = cable[["distance_m", *POSITION]].drop_duplicates().sort_values("distance_m")
+    if len(route) < 2 or not np.isfinite(route).all(axis=None):
+        refuse(source, ["It needs two rows or more, and a finite number in every cell."])
+    problems = []
+    if (twice := route["distance_m"].duplicated()).any():
+        problems.append(f"{route['distance_m'][twice].iloc[0]:g} m is in two different places.")
+    if route["depth_m"].median() < 0:
+        problems.append("depth_m must be positive down.")
+    # Over long steps, rounding of the positions cannot add up to a longer route.
+    ends = route["distance_m"].iloc[[0, -1]]
+    steps = np.diff(positions(route, np.linspace(ends.min(), ends.max(), 50))[:, :2], axis=0)
+    map_m, fibre_m = np.hypot(*steps.T).sum(), np.ptp(ends)
+    if not 0.01 * fibre_m < map_m < LONGER_THAN_FIBRE * fibre_m:
+        problems.append(
+            f"It is {map_m:,.0f} m long on the map but {fibre_m:,.0f} m along the fibre. Check "
+            "the units, channel_spacing_m, and the order of latitude and longitude."
+        )
+    refuse(source, problems)
+
+
+def positions(cable: pd.DataFrame, distance_m: ArrayLike) -> np.ndarray:
+    """Rows of x, y and depth at distances along the fibre; NaN beyond the table's ends."""
+    if not cable["distance_m"].is_monotonic_increasing:
+        cable = cable.sort_values("distance_m")
+    at, known = np.asarray(distance_m, float), cable["distance_m"]
+    return np.stack([np.interp(at, known, cable[name], np.nan, np.nan) for name in POSITION], -1)
+
+
+def _named_columns(cells: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    source = cells.attrs["source"]
+    if columns:
+        if len(columns) != cells.shape[1]:
+            refuse(source, [f"It has {cells.shape[1]} columns, not the {len(columns)} named."])
+        return [ALIASES.get(name.casefold(), name) for name in columns]
+    if cells.shape[1] == 4:
+        is_longitude = (tables.typed(cells, numbers=["2", "3"]).abs().max() > 90).tolist()
+        if sum(is_longitude) == 1:
+            return [
+                "channel",
+                *("longitude" if is_it else "latitude" for is_it in is_longitude),
+                "depth_m",
+            ]
+    raise InputError(
+        f"{source} has no header, and the order of its columns cannot be told. Name them in "
+        "cable_columns, such as [channel, latitude, longitude, depth]."
+    )

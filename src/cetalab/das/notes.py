@@ -1,0 +1,175 @@
+"""Picks gathered into notes, and a row of measurements for each note."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+
+from cetalab import tables
+from cetalab.das import clustering
+from cetalab.das.clustering import CLUSTERING, NONE, Clustering
+from cetalab.das.features import FEATURES
+from cetalab.das.hyperbola import Hyperbola, fit_hyperbola
+from cetalab.errors import InputError, listing, refuse
+from cetalab.parallel import thread_map
+
+GOOD_SNR_DB = 8
+SWEEP_HZ_S = -2.0
+ALIASES = {
+    "time_s": "time_s",
+    "time": "time_s",
+    "distance_m": "distance_m",
+    "distance": "distance_m",
+    "dist": "distance_m",
+    "note": "note",
+    "call_id": "note",
+    "song": "song",
+}
+OPTIONAL = ["n_bands", "lowest_band_hz", "highest_band_hz", *FEATURES]
+
+
+def associate(
+    picks: pd.DataFrame, *, method: str = "paper", settings: Clustering = CLUSTERING
+) -> pd.DataFrame:
+    """Return the picks with a ``note`` number, -1 for none. Needs ``time_s`` and ``distance_m``.
+
+    "paper" clusters the picks that are not ``in_stripe``, merges near clusters, fits a hyperbola
+    to each, and gives it every pick within 0.5 s.
+    """
+    check_picks(picks)
+    if method != "paper":
+        raise InputError(f"method must be 'paper', not {method!r}.")
+    boxes = clustering.bounding_boxes(picks, clustering.find_clusters(picks, settings))
+    note, _ = clustering.fit_boxes(picks, clustering.merge_boxes(boxes, settings))
+    return picks.assign(note=note.to_numpy())
+
+
+def check_picks(picks: pd.DataFrame, *also: str) -> None:
+    problems = []
+    for name in ("time_s", "distance_m", *also):
+        if name not in picks:
+            problems.append(f"No column {name!r}. The columns are: {listing(picks.columns)}.")
+        elif len(picks) and (
+            picks[name].dtype.kind not in "iuf" or not np.isfinite(picks[name]).all()
+        ):
+            problems.append(f"{name!r} must hold a finite number in every row.")
+    refuse("The picks", problems)
+
+
+def describe_notes(picks: pd.DataFrame, *, sweep_hz_s: float = SWEEP_HZ_S) -> pd.DataFrame:
+    """A row for each note: its picks, its hyperbola and, if they were measured, its features.
+
+    A feature is the mean over the note's picks, weighted by their SNR as a ratio. The ``type``
+    is B if the frequency-oriented ridge falls faster than ``sweep_hz_s`` on the picks above 8 dB,
+    A if it does not, and empty if there are none. (Some authors call the downsweep A.)
+    """
+    check_picks(picks, "note")
+    picks = picks[picks["note"] != NONE]
+    groups = picks.groupby("note")
+    notes = groups.agg(
+        picks=("time_s", "size"),
+        first_s=("time_s", "min"),
+        near_m=("distance_m", "min"),
+        far_m=("distance_m", "max"),
+    )
+    points = picks[["time_s", "distance_m"]].to_numpy(float)
+    fits = thread_map(lambda note: fit_hyperbola(*points[groups.indices[note]].T), notes.index)
+    blank = [np.nan] * len(Hyperbola._fields)
+    notes[list(Hyperbola._fields)] = np.reshape([fit or blank for fit in fits], (-1, len(blank)))
+    side = picks["distance_m"] - picks["note"].map(notes["d0_m"])
+    notes["picks_before"] = (side < 0).groupby(picks["note"]).sum()
+    notes["picks_beyond"] = (side > 0).groupby(picks["note"]).sum()
+    if not set(FEATURES) <= set(picks):
+        return notes.assign(type="")
+    good = picks[picks["SNR_db"] > GOOD_SNR_DB]
+    slope = _weighted_means(good, ["frequency_S_hz_s"])["frequency_S_hz_s"].reindex(notes.index)
+    notes["type"] = np.select([slope < sweep_hz_s, slope >= sweep_hz_s], ["B", "A"], "")
+    return notes.assign(typing_slope_hz_s=slope).join(_weighted_means(picks, FEATURES))
+
+
+def agreement(picks: pd.DataFrame) -> pd.DataFrame:
+    """How far two estimates of one feature lie apart, on good and on faint picks of notes."""
+    picks = picks[picks["note"] != NONE]
+    pairs = {
+        (name.removeprefix(f"{view}_"), label): picks[name]
+        - picks[name.replace(view, "frequency", 1)]
+        for view, label in [("time", "time-oriented"), ("instantaneous", "instantaneous")]
+        for name in FEATURES
+        if name.startswith(f"{view}_")
+    }
+    is_good = picks["SNR_db"] > GOOD_SNR_DB
+    gaps = pd.DataFrame(pairs).rename_axis(columns=["feature", "against frequency-oriented"])
+    return pd.DataFrame(
+        {
+            "median difference": gaps[is_good].median(),
+            "median |difference|": gaps[is_good].abs().median(),
+            f"the same below {GOOD_SNR_DB} dB": gaps[~is_good].abs().median(),
+        }
+    )
+
+
+def read_picks(path: str | Path, *, with_notes: bool = False) -> pd.DataFrame:
+    """Read a table of ``time_s`` and ``distance_m``, or DAS4Whales' netCDF of picks.
+
+    With ``with_notes`` each row needs a ``note`` too. DAS4Whales' annotation files have those
+    columns as ``time``, ``dist`` and ``call_id``.
+    """
+    path = Path(path).expanduser()
+    if is_das4whales_picks(path) and not with_notes:
+        return _das4whales_picks(path)
+    cells = tables.read_cells(path, expected=ALIASES | {name: name for name in OPTIONAL})
+    optional = [name for name in OPTIONAL if name in cells]
+    labels = ["note", *(["song"] if "song" in cells else [])] if with_notes else []
+    numbers = ["time_s", "distance_m", *optional]
+    picks = tables.typed(cells, text=labels, numbers=numbers, may_be_empty=[*optional, "note"])
+    if with_notes:
+        names = picks["note"].replace("", str(NONE))
+        is_numbered = names.str.fullmatch(r"-1|\d{1,9}").all()
+        codes = pd.factorize(names.mask(names == str(NONE)))[0]
+        picks["note"] = names.astype(int) if is_numbered else codes
+        if (
+            "song" in picks
+            and (picks.groupby("note")["song"].nunique().drop(NONE, errors="ignore") > 1).any()
+        ):
+            # Numbers that start again in each song.
+            picks["note"] = (
+                picks[picks["note"] != NONE]
+                .groupby(["song", "note"])
+                .ngroup()
+                .reindex(picks.index, fill_value=NONE)
+            )
+    return picks.reset_index(drop=True)
+
+
+def is_das4whales_picks(path: Path) -> bool:
+    if not (path.is_file() and h5py.is_hdf5(path)):
+        return False
+    try:
+        with h5py.File(path) as file:
+            return "peaks_indexes_tp_HF" in file
+    except OSError:  # damaged, which the reader of strain goes on to say
+        return False
+
+
+def _das4whales_picks(path: Path) -> pd.DataFrame:
+    parts = []
+    with h5py.File(path) as file:
+        rate_hz, spacing_m = (float(np.ravel(file.attrs[name])[0]) for name in ("fs", "dx"))
+        first, _, stride = file.attrs["selected_channels"]
+        for template in ("HF", "LF"):
+            channel, sample = file[f"peaks_indexes_tp_{template}"][:]  # not as the file labels them
+            columns = {
+                "time_s": sample / rate_hz,
+                "distance_m": (first + stride * channel) * spacing_m,
+                "template": template,
+                "template_snr_db": file[f"SNR_{template.lower()}"][:],
+            }
+            parts.append(pd.DataFrame(columns))
+    return pd.concat(parts).sort_values(["time_s", "distance_m"], ignore_index=True)
+
+
+def _weighted_means(picks: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    weight, values = 10 ** (picks["SNR_db"] / 10), picks[names]
+    total = values.mul(weight, axis=0).groupby(picks["note"]).sum()
+    return total / values.notna().mul(weight, axis=0).groupby(picks["note"]).sum()

@@ -1,0 +1,288 @@
+"""From strain to picks, in one piece or window by window."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.signal import butter
+
+from cetalab import batch
+from cetalab.das import cleaning, features
+from cetalab.das.kvp import MORLET, Kvp, pick_block, pick_table
+from cetalab.das.records import Record, record_of
+from cetalab.errors import InputError
+from cetalab.parallel import thread_map
+
+SETTLE_CYCLES = 15  # of its lower edge, after which the band-pass has forgotten a step
+WINDOW_SAMPLES = 80_000_000  # over all channels, at single precision: 320 MB for each worker
+STRIPE_S, STRIPE_PICKS, STRIPE_M = 0.1, 30, 10_000
+MOST_BANDS, LOWEST_HZ, HIGHEST_HZ = 4, 15, 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prefilter:
+    """What is done to the strain before picking.
+
+    Attributes
+    ----------
+    common_mode
+        Subtract what all channels share. Skipped where fewer than 16 are alive.
+    median_filter
+        A median of three samples in time, for "spikes" only, for "all" samples or for "none".
+        The paper gives no size, and filtering all samples distorts a note of five to a cycle.
+    band_hz, order
+        The zero-phase Butterworth band-pass.
+    """
+
+    common_mode: bool = True
+    median_filter: str = "spikes"
+    band_hz: Sequence[float] = (10.0, 40.0)
+    order: int = 4
+
+    def __post_init__(self) -> None:
+        if self.median_filter not in cleaning.SPIKE_FACTORS:
+            raise InputError(
+                f"median_filter must be 'spikes', 'all' or 'none', not {self.median_filter!r}."
+            )
+        if len(self.band_hz) != 2 or not 0 < self.band_hz[0] < self.band_hz[1]:
+            raise InputError(f"band_hz must be a low and a high edge, not {self.band_hz}.")
+
+    @property
+    def settle_s(self) -> float:
+        low, high = self.band_hz
+        return SETTLE_CYCLES / min(low, high - low)
+
+    def sections(self, rate_hz: float) -> np.ndarray:
+        if rate_hz <= 2 * self.band_hz[1]:
+            raise InputError(
+                f"A band up to {self.band_hz[1]:g} Hz needs more than {2 * self.band_hz[1]:g} "
+                f"samples a second, but the strain is picked at {rate_hz:g}. Lower band_hz, or "
+                "record faster."
+            )
+        return butter(self.order, self.band_hz, "bandpass", fs=rate_hz, output="sos")
+
+
+PREFILTER = Prefilter()
+
+
+class Window(NamedTuple):
+    """The picks from ``start`` to ``stop`` of a record, and the samples that they depend on."""
+
+    record: Record
+    start: int
+    stop: int
+    read_from: int
+    read_to: int
+
+
+class Detection(NamedTuple):
+    picks: pd.DataFrame
+    dead: pd.DataFrame  # for each channel that was ever dead or missing: for how many seconds
+    problems: list[batch.Problem]
+
+
+def pick(
+    strain: xr.DataArray,
+    *,
+    kvp: Kvp = MORLET,
+    prefilter: Prefilter = PREFILTER,
+    band_rule: bool = False,
+    measure: bool = False,
+) -> pd.DataFrame:
+    """Pre-filter strain and pick each channel. Return a row per pick, in order of time.
+
+    The columns are ``time_s`` (from the record's start), ``distance_m``, ``n_bands``,
+    ``lowest_band_hz``, ``highest_band_hz`` and ``in_stripe``. Nothing is picked during the
+    warm-up, at the start and again after a channel has been dead.
+
+    Parameters
+    ----------
+    band_rule
+        Keep only the picks that `fits_band_rule`, as the paper does. That drops the loudest.
+    measure
+        Add the features of `measure_snippets` for each pick.
+    """
+    record = record_of(strain)
+    if why := _why_too_short(record, kvp, prefilter):
+        raise InputError(why)
+    whole = Window(record, 0, record.n_samples, 0, record.n_samples)
+    picks = _pick_window(whole, kvp, prefilter, measure, n_jobs=-1)["picks"]
+    return _screened(picks, band_rule)
+
+
+def detect(
+    records: Sequence[Record],
+    *,
+    kvp: Kvp = MORLET,
+    prefilter: Prefilter = PREFILTER,
+    band_rule: bool = False,
+    measure: bool = True,
+    window_s: float | None = None,
+    cache: str | Path | None = None,
+    n_jobs: int = -1,
+) -> Detection:
+    """`pick` for records of any length, in overlapping windows that change no result.
+
+    ``time_s`` counts from the start of the first record, and ``record`` says which one a pick is
+    in. With a ``cache`` folder, a rerun does only the windows that are missing.
+    """
+    problems, windows = [], {}
+    for number, record in enumerate(records):
+        if why := _why_too_short(record, kvp, prefilter):
+            name = str(record.first.path)
+            problems.append(batch.Problem(name, why, "skipped", record.seconds))
+        else:
+            windows[number] = _windows(record, kvp, prefilter, window_s)
+    if not windows:
+        raise InputError(f"No record can be picked. {problems[0].what}")
+
+    def key(window: Window) -> object:
+        parts = window.record.parts(window.read_from, window.read_to)
+        files = [(batch.identity(p.path), p.start, *span) for p, *span in parts if p.path]
+        layout = window.record.first.distance_m[[0, -1]].tolist(), window[1:]
+        return (files, layout, kvp, prefilter, measure) if files else None
+
+    def work(window: Window) -> batch.Tables:
+        return _pick_window(window, kvp, prefilter, measure, n_jobs=n_jobs if len(flat) == 1 else 1)
+
+    numbers = [number for number, each in windows.items() for _ in each]
+    flat = [window for each in windows.values() for window in each]
+    results = batch.run(work, flat, key=key, cache=cache, label="    windows", n_jobs=n_jobs)
+    picks, dead = [], []
+    for number, tables in zip(numbers, results, strict=True):
+        offset_s = (records[number].first.start - records[0].first.start).total_seconds()
+        part = tables["picks"]
+        picks.append(part.assign(time_s=part["time_s"] + offset_s, record=number))
+        dead.append(tables["dead"])
+        problems += [batch.Problem(*row) for row in tables["failures"].to_numpy()]
+    return Detection(
+        _screened(pd.concat(picks), band_rule),
+        pd.concat(dead).groupby("distance_m").sum(),
+        list(dict.fromkeys(problems)),
+    )
+
+
+def fits_band_rule(picks: pd.DataFrame) -> pd.Series:
+    """The paper's rule for a fin whale: at most four bands, all from 15 to 30 Hz."""
+    in_range = (picks["lowest_band_hz"] >= LOWEST_HZ) & (picks["highest_band_hz"] <= HIGHEST_HZ)
+    return in_range & (picks["n_bands"] <= MOST_BANDS)
+
+
+def band_rule_losses(picks: pd.DataFrame) -> pd.DataFrame:
+    """The share of picks that the band rule removes, in all and by SNR; nothing without bands."""
+    if not {"n_bands", "lowest_band_hz", "highest_band_hz"} <= set(picks):
+        return pd.DataFrame()
+    edges, names = (
+        [-np.inf, 8, 10, 12, np.inf],
+        ["below 8 dB", "8 to 10 dB", "10 to 12 dB", "above 12 dB"],
+    )
+    snr = pd.cut(picks.get("SNR_db", pd.Series(np.nan, picks.index)), edges, labels=names)
+    removed = ~fits_band_rule(picks)
+    table = removed.groupby(snr).agg(picks="size", share_removed="mean").rename(index=str)
+    table.loc["all"] = len(removed), removed.mean()
+    return table.astype({"picks": int}).rename_axis("SNR")
+
+
+def in_stripe(picks: pd.DataFrame) -> pd.Series:
+    """The authors' rule for common-mode noise: 30 picks within 0.1 s that span 10 km."""
+    order = np.argsort(picks["time_s"].to_numpy(), kind="stable")
+    at = pd.to_timedelta(picks["time_s"].to_numpy()[order].round(6), "s")
+    near = pd.Series(picks["distance_m"].to_numpy()[order], at).rolling(
+        pd.Timedelta(seconds=2 * STRIPE_S + 1e-6), center=True, closed="both"
+    )
+    found = np.empty(len(picks), bool)
+    found[order] = (near.count() >= STRIPE_PICKS) & (near.max() - near.min() >= STRIPE_M)
+    return pd.Series(found, picks.index)
+
+
+def _screened(picks: pd.DataFrame, band_rule: bool) -> pd.DataFrame:
+    picks = picks[fits_band_rule(picks)] if band_rule else picks
+    picks = picks.sort_values(["time_s", "distance_m"], ignore_index=True)
+    picks.insert(5, "in_stripe", in_stripe(picks))
+    return picks
+
+
+def _why_too_short(record: Record, kvp: Kvp, prefilter: Prefilter) -> str:
+    """Raise if the rate is too low; return why the length is, or nothing."""
+    prefilter.sections(record.rate_hz)
+    if record.seconds > (needed_s := kvp.warm_up_s + kvp.reach_s):
+        return ""
+    return (
+        f"The record lasts {record.seconds:.3g} s, but the picker needs {needed_s:.1f} s to warm "
+        "up. Give a folder of consecutive files, or lower cf_cycles."
+    )
+
+
+def _windows(
+    record: Record, kvp: Kvp, prefilter: Prefilter, window_s: float | None
+) -> list[Window]:
+    rate_hz, n_samples = record.rate_hz, record.n_samples
+    # Every band must keep the same samples as it would in one piece.
+    unit = math.lcm(*(band.decimation for band in kvp.bands(rate_hz)))
+
+    def in_samples(seconds: float) -> int:
+        return unit * math.ceil(seconds * rate_hz / unit)
+
+    # Triggers and groups depend on their neighbours within a gap, and those on theirs.
+    around_s = 2 * prefilter.settle_s + kvp.reach_s + 3 * kvp.mingap
+    before, after = (
+        in_samples(kvp.warm_up_s + around_s),
+        in_samples(max(around_s, features.AFTER_S)),
+    )
+    fitting_s = (WINDOW_SAMPLES / len(record.first.distance_m) - before - after) / rate_hz
+    step = in_samples(window_s or float(np.clip(fitting_s, 60, 600)))
+    return [
+        Window(record, at, at + step, max(at - before, 0), min(at + step + after, n_samples))
+        for at in range(0, n_samples, step)
+    ]
+
+
+def _pick_window(
+    window: Window, kvp: Kvp, prefilter: Prefilter, measure: bool, *, n_jobs: int
+) -> batch.Tables:
+    record, failures = window.record, list[batch.Problem]()
+    rate_hz, distance_m = record.rate_hz, record.first.distance_m
+    sos, bands = prefilter.sections(rate_hz), kvp.bands(rate_hz)
+    values = record.read(window.read_from, window.read_to, failures)
+    unusable = np.array(cleaning.mark_unusable(values), np.int64).reshape(-1, 3)
+    common = cleaning.common_mode(values) if prefilter.common_mode else np.zeros(values.shape[1])
+    spike_factor = cleaning.SPIKE_FACTORS[prefilter.median_filter]
+
+    def on_block(first: int) -> np.ndarray:
+        rows = values[first : first + cleaning.LANES]
+        found = pick_block(cleaning.prefiltered(rows, common, spike_factor, sos), kvp, bands)
+        return found + np.array([first, 2 * window.read_from, 0, 0, 0])
+
+    blocks = range(0, len(values), cleaning.LANES)
+    found = np.concatenate(list(thread_map(on_block, blocks, n_jobs=n_jobs)))
+    sample = found[:, 1] / 2
+    is_ours = (sample >= window.start) & (sample < window.stop)
+    unusable[:, 1:] += window.read_from
+    settle = (prefilter.settle_s + kvp.reach_s) * rate_hz
+    tainted = unusable + np.array([0, -settle, settle + kvp.warm_up_s * rate_hz])
+    found = found[is_ours & ~_is_inside(found[:, 0], sample, tainted)]
+
+    picks = pick_table(found, kvp, rate_hz, record.n_samples).reset_index(drop=True)
+    channel = picks.pop("channel").to_numpy()
+    picks.insert(1, "distance_m", distance_m[channel])
+    if measure:
+        at = np.floor(picks["time_s"].to_numpy() * rate_hz + 0.25).astype(int) - window.read_from
+        quantity = record.first.quantity
+        measured = features.measure_at(values, common, spike_factor, channel, at, rate_hz, quantity)
+        picks = picks.join(measured)
+    dead_s = np.ptp(unusable[:, 1:].clip(window.start, window.stop), axis=1) / rate_hz
+    dead = pd.DataFrame({"distance_m": distance_m[unusable[:, 0]], "seconds": dead_s})
+    return {"picks": picks, "dead": dead[dead_s > 0], "failures": batch.problem_table(failures)}
+
+
+def _is_inside(channel: np.ndarray, sample: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Whether each sample lies in any (channel, start, stop) of its own channel."""
+    apart = 2.0**36  # lays the channels end to end
+    starts, stops = (np.sort(apart * spans[:, 0] + spans[:, side]) for side in (1, 2))
+    at = apart * channel + sample
+    return np.searchsorted(starts, at, "right") > np.searchsorted(stops, at, "right")
