@@ -29,7 +29,7 @@ lab: .venv/current
 	$(BIN)/jupyter lab notebooks
 
 lock:
-	uv pip compile --universal --python-version 3.11 --extra dev --no-annotate --quiet \
+	uv pip compile --universal --python-version 3.11 --all-extras --no-annotate --quiet \
 		--custom-compile-command "make lock" pyproject.toml -o requirements.lock
 
 .venv/installed: requirements.lock pyproject.toml

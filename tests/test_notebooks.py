@@ -15,6 +15,8 @@ from cetalab.resources import ROOT, STUDY_OF, notebook_path
 def test_published_data_earns_the_committed_verdicts(cetalab, reference, tmp_path, notebook):
     code, output = cetalab("run", notebook, "--data", "published", "--out", tmp_path)
     assert code == 0, output
+    executed = (tmp_path / notebook / notebook_path(notebook).name).read_text(encoding="utf-8")
+    assert '"name": "stderr"' not in executed
     card = pd.read_csv(tmp_path / notebook / "scorecard.csv", keep_default_na=False)
     committed = pd.read_csv(ROOT / "figures/scorecard.csv").query("notebook == @notebook")
     assert card["verdict"].tolist() == committed["verdict"].tolist()

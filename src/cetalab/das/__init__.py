@@ -8,6 +8,7 @@ from cetalab.das.examples import (
     clearest_examples,
     compare_wavelets,
     filtered_section,
+    in_noise,
     one_of_each_type,
 )
 from cetalab.das.formats import make_strain
@@ -48,6 +49,7 @@ __all__ = [
     "fit_boxes",
     "fit_hyperbola",
     "fits_band_rule",
+    "in_noise",
     "in_stripe",
     "interleaved",
     "link_songs",

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.stats import kurtosis
 
 from cetalab.das import cleaning, features
-from cetalab.das.formats import STRAIN
+from cetalab.das.formats import STRAIN, STRAIN_RATE
 from cetalab.das.kurtosis import Band
 from cetalab.das.kvp import Kvp
 from cetalab.das.notes import SWEEP_HZ_S
@@ -106,6 +106,14 @@ def filtered_section(
     }
     section = xr.DataArray(strain / np.where(noise > 0, noise, 1), coords)
     return section.sel(time_s=slice(first.time_s - 1, first.time_s + span_s + 1.5))
+
+
+def in_noise(example: Example, *, snr_db: float, seed: int) -> Example:
+    """The note with white noise added, against which its peak has that SNR from 15 to 30 Hz."""
+    in_band = np.abs(example.snippet()).max() / np.sqrt(2) / 10 ** (snr_db / 20)
+    in_band *= 2 * np.pi * 20 if example.quantity == STRAIN_RATE else 1  # as the trace is
+    noise = np.random.default_rng(seed).standard_normal(len(example.trace))
+    return example._replace(trace=example.trace + in_band * np.sqrt(example.rate_hz / 30) * noise)
 
 
 def band_response(trace: np.ndarray, band: Band) -> tuple[np.ndarray, np.ndarray]:

@@ -159,7 +159,7 @@ def _scan(
             floor = state[FLOOR + lane] = min(state[FLOOR + lane] + creep, value)
             watch = max(state[WATCH + lane] - 1, rise * np.float64(value - floor > jump / 2))
             state[WATCH + lane] = watch
-            any_watched |= watch > 0
+            any_watched |= bool(watch > 0)
         first = n - rise + 1
         if first < start + window - 1:  # a window is still filling
             for lane in range(LANES):

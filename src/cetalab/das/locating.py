@@ -152,8 +152,8 @@ def song_maps(
 def movements(located: pd.DataFrame) -> pd.DataFrame:
     """For each song, the straight and steady course through its notes that pass the gate.
 
-    Positions are first put on one side of the cable, that which scores better for most notes;
-    ``side_agreement`` is their share. The course is a median of slopes, which a stray cannot sway.
+    Positions are first put on one side of the cable, that which scores better for most notes. The
+    course is a median of slopes, which a stray cannot sway.
     """
     rows = {}
     for song, notes in located[located["passes"]].groupby("song"):
@@ -178,7 +178,6 @@ def movements(located: pd.DataFrame) -> pd.DataFrame:
             "to_y_m": y + v * t.max(),
             "displacement_m": np.hypot(u, v) * t.max(),
             "speed_km_h": 3.6 * np.hypot(u, v),
-            "side_agreement": is_same_side.mean(),
             "bend_m": notes["bend_m"].median(),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("song")

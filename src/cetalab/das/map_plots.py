@@ -31,7 +31,7 @@ def plot_score_map(
     _draw_cable(ax, cable, "w")
     ax.plot(*positions(cable, picks["distance_m"])[:, :2].T / 1000, ".", color=COLOURS[2], ms=3)
     ax.set(xlim=x_km[[0, -1]], ylim=y_km[[0, -1]], facecolor=maps.LAND)
-    ax.figure.colorbar(mesh, label="Matching score (of the best)", shrink=0.85)
+    _colour_bar(ax, mesh, "Matching score (of the best)")
     return ax
 
 
@@ -53,7 +53,7 @@ def plot_contours(
     low, high = np.nanquantile(np.concatenate(both), [0.02, 0.98], axis=0)
     middle, reach = (low + high) / 2, (high - low).max() / 2 + 1
     ax.set(xlim=(middle[0] - reach, middle[0] + reach), ylim=(middle[1] - reach, middle[1] + reach))
-    ax.figure.colorbar(colours, ax=ax, label="Time into the song (min)", shrink=0.8)
+    _colour_bar(ax, colours, "Time into the song (min)")
     return ax
 
 
@@ -87,7 +87,9 @@ def plot_positions(
     ax: Axes | None = None,
 ) -> Axes:
     """Both mirror positions of every note, on the whole cable and any bathymetry."""
-    ax = plotting.axes_or_new(ax, size=(PAGE_WIDTH, 3.6))
+    limits = cable[["x_m", "y_m"]].agg(["min", "max"]).to_numpy().T / 1000 + [-4, 4]
+    width, height = np.ptp(limits, axis=1)
+    ax = plotting.axes_or_new(ax, size=(PAGE_WIDTH, min(0.8 + 6 * height / width, 7)))
     if depth_m is not None:
         sea = depth_m.where(depth_m > 0)
         mesh = ax.pcolormesh(
@@ -99,8 +101,7 @@ def plot_positions(
             vmax=1.5 * float(sea.max()),
             rasterized=True,
         )
-        bar = ax.figure.colorbar(mesh, label="Depth (m)", shrink=0.7, pad=0.02)
-        bar.ax.set_ylim(float(sea.max()), 0)
+        _colour_bar(ax, mesh, "Depth (m)", width=0.015).set_ylim(float(sea.max()), 0)
         ax.set_facecolor(maps.LAND)
     _draw_cable(ax, cable, "k")
     good, poor = located[located["passes"]], located[~located["passes"]]
@@ -134,10 +135,14 @@ def plot_positions(
             ms=2.5,
             label="known",
         )
-    limits = cable[["x_m", "y_m"]].agg(["min", "max"]).to_numpy().T / 1000 + [-3.5, 3.5]
     ax.set(xlim=limits[0], ylim=limits[1])
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, borderaxespad=0.2)
     return ax
+
+
+def _colour_bar(ax: Axes, colours: ScalarMappable, label: str, *, width: float = 0.04) -> Axes:
+    """As tall as the map, whatever its aspect makes that."""
+    return ax.figure.colorbar(colours, ax.inset_axes((1 + width, 0, width, 1)), label=label).ax
 
 
 def _contour(ax: Axes, scores: xr.DataArray, colour: object) -> None:

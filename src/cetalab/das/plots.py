@@ -55,7 +55,9 @@ def plot_wavelets(responses: Mapping[str, pd.DataFrame]) -> Figure:
         bottom.axhline(3, color="0.5", lw=0.6, ls=":")
         bottom.set(xlabel="Time from the note's onset (s)", xlim=middle.get_xlim())
     for ax, label in zip(
-        grid[:, 0], ["Gain", "Filtered trace\n(of its peak)", "Kurtosis"], strict=True
+        grid[:, 0],
+        ["Gain", "Note and added noise,\nfiltered (of its peak)", "Kurtosis"],
+        strict=True,
     ):
         ax.set_ylabel(label)
     return figure

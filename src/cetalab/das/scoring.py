@@ -102,7 +102,7 @@ def position_errors(
     """Add the ``known`` place that explains each note's arrivals to 1.5 s, and its distance.
 
     ``error_m`` is from the nearer of the two mirror positions, since one cable seldom tells them
-    apart; ``right_side`` says if that was the better-scoring one.
+    apart; ``right_side`` says if that was the better-scoring one, and is 0.5 for a tie.
     """
     known = known.sort_values("emitted_s")
     emitted_s, places = known["emitted_s"].to_numpy(), known[["x_m", "y_m"]].to_numpy()
@@ -117,9 +117,10 @@ def position_errors(
     best, mirror = (
         np.hypot(*(located[[f"{s}x_m", f"{s}y_m"]].to_numpy() - matched).T) for s in ("", "mirror_")
     )
+    is_tie = np.isclose(located["mirror_score"] / located["score"], 1, atol=1e-3)
     return located.assign(
         known_x_m=matched[:, 0],
         known_y_m=matched[:, 1],
         error_m=np.fmin(best, mirror),
-        right_side=np.where(np.isnan(best), np.nan, ~(mirror < best)),
+        right_side=np.select([np.isnan(best), is_tie], [np.nan, 0.5], ~(mirror < best)),
     )

@@ -6,6 +6,7 @@ import pandas as pd
 from cetalab.das.clustering import NONE
 
 APEX_STEP_M, PAUSE_S, FEWEST_NOTES, REMEMBERED = 750, 120, 3, 3
+ONE_NOTE_S = 3  # no whale sings two notes closer than this
 
 
 def link_songs(notes: pd.DataFrame) -> pd.Series:
@@ -36,9 +37,11 @@ def note_intervals(picks: pd.DataFrame, notes: pd.DataFrame) -> pd.DataFrame:
     """The time from each note of a ``song`` to the next.
 
     It is the median over the channels that picked both, or else the time between their apexes.
-    A missed note makes one long interval out of two.
+    A missed note makes one long interval out of two. Of parts of one note, the largest counts.
     """
     ordered = notes[notes["song"] != NONE].sort_values(["song", "t0_s"]).reset_index()
+    whole = (~(ordered.groupby("song")["t0_s"].diff() < ONE_NOTE_S)).cumsum()
+    ordered = ordered.loc[ordered.groupby(whole)["picks"].idxmax()]
     following = ordered.groupby("song")[["note", "t0_s", "type"]].shift(-1).add_prefix("next_")
     pairs = ordered.join(following).dropna(subset="next_note").astype({"next_note": int})
     arrivals = picks.groupby(["note", "distance_m"], as_index=False)["time_s"].min()
