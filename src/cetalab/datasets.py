@@ -19,6 +19,8 @@ KEYWORDS = ("auto", "published", "simulated")
 # What the published files are, where that is not simply the authors' data.
 NOTICES = {
     "": "The authors' published data.",
+    "feeding": "Real tags of other species, the authors' ages and gapes, and simulated right "
+    "whales. We hold no right whale tag, so only the gapes are checked.",
     "das": "Simulated strain with five real notes planted, and real arrivals on two cables off "
     "Oregon. We hold none of the authors' recordings, so the paper's numbers are not checked.",
 }
@@ -79,8 +81,13 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def locate(study: str, data: str | Path) -> Origin:
-    """Decide what ``data`` ("auto", "published", "simulated" or a path) means on this machine."""
+def locate(study: str, data: str | Path, **own_only: object) -> Origin:
+    """Decide what ``data`` ("auto", "published", "simulated" or a path) means on this machine.
+
+    ``own_only`` are parameters that describe the user's files, and would otherwise be ignored.
+    """
+    if data in KEYWORDS and (given := [n for n, value in own_only.items() if value is not None]):
+        raise InputError(f"{listing(given)} can only go with your own data. Give its path as data.")
     if data == "simulated":
         return Origin("simulated", "Simulated data: nothing here reproduces the paper.")
     if data not in KEYWORDS:

@@ -11,10 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+import xarray as xr
 from pyproj import Proj
+from scipy.interpolate import RegularGridInterpolator
 
 from cetalab import tables
-from cetalab.errors import InputError
+from cetalab.errors import InputError, listing
 
 LAND, SEA = "#e4e0d5", "#d9e9f4"
 LAND_LEVELS = [1, 5]  # continents and islands; Antarctica
@@ -48,6 +50,43 @@ def read_polygon(path: str | Path) -> shapely.Geometry:
     if not area.area or np.abs(area.bounds[1::2]).max() > 90:
         raise InputError(f"{path.name} holds no area in degrees of longitude and latitude.")
     return shapely.segmentize(area, 0.01)  # so that its edges bend with a projection
+
+
+def seafloor_depth(path: str | Path, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
+    """Depth (m, positive down) from a netCDF grid as GEBCO and GMRT give it; NaN outside it."""
+    path = Path(path).expanduser()
+    try:
+        with xr.open_dataset(path) as file:
+            depth = _depth_grid(file).sortby("lat").sortby("lon")
+            longitude = (longitude - float(depth["lon"][0])) % 360 + float(depth["lon"][0])
+            around = {"lat": latitude, "lon": longitude}
+            near = depth.sel({k: slice(v.min() - 0.1, v.max() + 0.1) for k, v in around.items()})
+            sign, near = 1 if depth.name == "depth" else -1, near.transpose("lat", "lon").load()
+    except (KeyError, ValueError, OSError) as error:
+        raise InputError(
+            f"{path.name} is not a netCDF grid of depth or elevation: {error}"
+        ) from error
+    if min(near.shape) < 2:
+        raise InputError(f"{path.name} does not cover the area.")
+    lookup = RegularGridInterpolator(
+        (near["lat"].to_numpy(), near["lon"].to_numpy()),
+        sign * near.to_numpy().astype(float),
+        bounds_error=False,
+    )
+    return lookup((latitude, longitude))
+
+
+def _depth_grid(file: xr.Dataset) -> xr.DataArray:
+    if "x_range" in file:  # GMT's classic layout: one long row, from the north-west corner
+        width, height = file["dimension"].to_numpy()
+        (south, north), (west, east) = file["y_range"].to_numpy(), file["x_range"].to_numpy()
+        coords = {"lat": np.linspace(north, south, height), "lon": np.linspace(west, east, width)}
+        return xr.DataArray(file["z"].to_numpy().reshape(height, width), coords, name="z")
+    names = [name for name in ("elevation", "z", "altitude", "Band1", "depth") if name in file]
+    if not names:
+        raise KeyError(f"it has only {listing(file)}")
+    short = {"latitude": "lat", "y": "lat", "longitude": "lon", "x": "lon"}
+    return file[names[0]].rename({old: new for old, new in short.items() if old in file.dims})
 
 
 def draw_base_map(ax: Axes, latitude: float, longitude: float, *, half_width_km: float) -> None:

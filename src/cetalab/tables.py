@@ -33,7 +33,7 @@ def read_cells(path: str | Path, *, expected: Collection[str] | Mapping[str, str
     The header is the first row with the most ``expected`` names, in any letter case; those
     columns take the expected spelling, or the name that a mapping gives it. A table that begins
     with numbers has no header, and its columns are called "1", "2" and so on. The index is each
-    row's line in the file.
+    row's line in the file, and ``attrs["above"]`` has the rows above the header.
     """
     path = Path(path).expanduser()
     if not path.is_file():
@@ -41,7 +41,7 @@ def read_cells(path: str | Path, *, expected: Collection[str] | Mapping[str, str
     names = expected if isinstance(expected, Mapping) else {name: name for name in expected}
     spelling = {_folded(alias): name for alias, name in names.items()}
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-    cells = _sheet_cells(path, spelling) if is_workbook else _text_cells(path, spelling)
+    cells, above = _sheet_cells(path, spelling) if is_workbook else _text_cells(path, spelling)
     cells = cells.fillna("").apply(lambda column: column.str.strip())
     top, body = cells.iloc[0], cells[cells.ne("").any(axis=1)]
     if _count_numbers(top) == top.ne("").sum():
@@ -56,7 +56,7 @@ def read_cells(path: str | Path, *, expected: Collection[str] | Mapping[str, str
             "Name every column, and put quotes round any cell that holds the separator."
         )
     body = body.iloc[:, :width].set_axis(header[:width], axis=1).rename_axis("line")
-    body.attrs["source"] = path.name
+    body.attrs = {"source": path.name, "above": above}
     return body
 
 
@@ -192,7 +192,7 @@ def _best(scores: Mapping[tuple[int, str], tuple[int, int]]) -> tuple[int, str]:
     )
 
 
-def _text_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
+def _text_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, list[list[str]]]:
     encodings = ["utf_8", "utf_16", "cp1252"]
     decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings).best()
     if decoded is None:
@@ -202,12 +202,13 @@ def _text_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
         raise InputError(f"{path.name} is a Git LFS placeholder, not the data. Run `git lfs pull`.")
     if not any(line.strip(SEPARATORS + '"\n') for line in lines):
         raise InputError(f"{path.name} is empty.")
-    rows = _split(lines, *_find_header(lines, spelling), path.name)
+    start, separator = _find_header(lines, spelling)
+    rows = _split(lines, start, separator, path.name)
     pieces = []
     while piece := dict(islice(rows, ROWS_AT_ONCE)):
         columns = zip_longest(*piece.values(), fillvalue="")
         pieces.append(pd.DataFrame(dict(enumerate(columns)), index=list(piece), dtype="str"))
-    return pd.concat(pieces)
+    return pd.concat(pieces), [[cell.strip('" \n') for cell in line.split(separator)] for line in lines[:start]]
 
 
 def _split(
@@ -237,7 +238,7 @@ def _split(
         ) from error
 
 
-def _sheet_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
+def _sheet_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, list[list[str]]]:
     try:
         sheets = pd.read_excel(
             path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
@@ -255,8 +256,8 @@ def _sheet_cells(path: Path, spelling: Collection[str]) -> pd.DataFrame:
     names = [name for name, (score, _) in best.items() if score == top_score]
     if len(names) > 1:
         raise InputError(f"{path.name} has a table on several sheets ({listing(names)}). Keep one.")
-    sheet = sheets[names[0]].iloc[-best[names[0]][1] :]
-    return sheet.set_axis(sheet.index + 1).astype("str")
+    sheet, start = sheets[names[0]], -best[names[0]][1]
+    return sheet.set_axis(sheet.index + 1)[start:].astype("str"), sheet[:start].to_numpy().tolist()
 
 
 def _numbers(cells: pd.DataFrame, problems: list[str]) -> dict[str, pd.Series]:

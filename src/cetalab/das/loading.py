@@ -18,7 +18,7 @@ from cetalab.das.picking import Detection, detect
 from cetalab.das.records import Record, find_records
 from cetalab.das.simulate import Scene, example_scenes
 from cetalab.das.water import Water
-from cetalab.errors import InputError, listing
+from cetalab.errors import InputError
 
 PLACES = ["emitted_s", "x_m", "y_m"]
 
@@ -70,7 +70,7 @@ def load_recordings(
     **cable_layout: Any,
 ) -> Recordings:
     """Load ``data``: "auto", "published", "simulated", strain files, or a file of picks."""
-    origin = _locate(data, cable=cable, annotations=annotations, first_distance_m=first_distance_m)
+    origin = datasets.locate("das", data, cable=cable, annotations=annotations, first_distance_m=first_distance_m)
     if origin.kind != "own" or origin.path is None:
         return _simulated(origin, minutes, seed)
     known: dict[str, Any] = {
@@ -104,7 +104,7 @@ def load_surveys(
     ``data`` is "auto", "published", "simulated", a table of picks with their ``note``, or the
     results folder of ``detect_notes``.
     """
-    origin = _locate(data, cable=cable, bathymetry=bathymetry, water_polygon=water_polygon)
+    origin = datasets.locate("das", data, cable=cable, bathymetry=bathymetry, water_polygon=water_polygon)
     if origin.path is None or origin.kind == "published":
         made = _simulated(origin, minutes, seed)
         picks = associate(made.detect(measure=False).picks)
@@ -134,15 +134,6 @@ def load_surveys(
         Survey(kind=origin.kind, picks=picks, cable=route, known=known, depth_m=depth_m, water=sea),
         {},
     )
-
-
-def _locate(data: str | Path, **own_only: object) -> datasets.Origin:
-    origin = datasets.locate("das", data)
-    if origin.kind != "own" and (
-        given := [n for n, value in own_only.items() if value is not None]
-    ):
-        raise InputError(f"{listing(given)} can only go with your own data. Give its path as data.")
-    return origin
 
 
 def _simulated(origin: datasets.Origin, minutes: float, seed: int) -> Recordings:
