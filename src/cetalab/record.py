@@ -4,8 +4,9 @@ import io
 import json
 import platform
 import re
+import shutil
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -13,11 +14,12 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
+import xarray as xr
 from IPython.display import Image, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cetalab import parameters, plotting, scorecard, tables
+from cetalab import batch, parameters, plotting, scorecard, tables
 from cetalab.datasets import Origin, checksum, read_run
 from cetalab.errors import InputError
 from cetalab.resources import STUDY_OF
@@ -26,12 +28,13 @@ FORMAT_VERSION = 1
 LIBRARIES = ["cetalab", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "numba", "matplotlib"]
 MAX_SEED = 2**32 - 1
 ROWS_SHOWN = 40
+UNSAFE = r'[<>:"/\\|?*]'  # in a file name on Windows
 
 
 class Run:
     """Check a notebook's parameters, then collect its results.
 
-    Nothing is written before `finish`, so a run that fails leaves the last good one in place.
+    Nothing is replaced before `finish`, so a run that fails leaves the last good one in place.
 
     Parameters
     ----------
@@ -59,6 +62,8 @@ class Run:
         self.changed = [name for name, value in values.items() if value != known[name].default]
         self.folder = Path(values["out"]).expanduser() / notebook
         self.cache = self.folder / "cache"  # for `batch.run`
+        self._waiting = self.folder / ".unfinished"
+        self._datasets: list[str] = []
         self._inputs: dict[str, str] = {}
         self._figures: dict[str, tuple[bytes, str]] = {}
         self._tables: dict[str, pd.DataFrame] = {}
@@ -121,7 +126,12 @@ class Run:
         kind: str | None = None,
     ) -> None:
         """Keep a table whole, with its kind of data, and show its first ``rows``."""
-        whole = table.reset_index(drop=not any(table.index.names))
+        flat = (
+            table.set_axis([" ".join(map(str, name)) for name in table], axis=1)
+            if table.columns.nlevels > 1
+            else table
+        )
+        whole = flat.reset_index(drop=not any(table.index.names))
         self._tables[f"tables/{name}.csv"] = whole.assign(data_origin=kind or self._kind)
         if rows and len(table):
             if (kind or self._kind) == "simulated" != self.origin.kind:
@@ -130,6 +140,24 @@ class Run:
                 display(table.head(rows))
         if rows and len(table) > rows:
             print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
+
+    def problems(self, problems: Sequence[batch.Problem], *, used: int) -> None:
+        """Keep the table of problems, and count them beside the ``used`` files in the run's notes."""
+        self.table(batch.problem_table(problems), "problems", rows=10)
+        if self.origin.kind == "own":
+            skipped = sum(problem.action == "skipped" for problem in problems)
+            more = f" tables/problems.csv lists {len(problems)} problem(s)." * bool(problems)
+            print(note := f"Found {used + skipped} file(s): {used} used, {skipped} skipped.{more}")
+            self.origin = self.origin.noting([note])
+
+    def dataset(self, dataset: xr.Dataset, name: str) -> None:
+        """Keep a dataset as netCDF. It is too large to hold, so it waits in a folder of its own."""
+        file = f"tables/{re.sub(UNSAFE, '_', name)}.nc"
+        (self._waiting / "tables").mkdir(parents=True, exist_ok=True)
+        dataset.assign_attrs(data_origin=self._kind).to_netcdf(
+            self._waiting / file, engine="h5netcdf"
+        )
+        self._datasets.append(file)
 
     def finish(self, ours: Mapping[str, Any], *, ends_here: str = "") -> None:
         """Judge our values against the claims, write everything, and show what differs.
@@ -165,6 +193,9 @@ class Run:
             (self.folder / name).write_bytes(png)
         for name, table in self._tables.items():
             tables.write_csv(table, self.folder / name)
+        for name in self._datasets:
+            (self._waiting / name).replace(self.folder / name)
+        shutil.rmtree(self._waiting, ignore_errors=True)
         tables.write_csv(card, self.folder / "scorecard.csv")
         record = {
             "format_version": FORMAT_VERSION,
@@ -185,7 +216,7 @@ class Run:
             "verdicts": totals,
             "ends_here": ends_here,
             "figures": {name: caption for name, (_, caption) in self._figures.items()},
-            "tables": list(self._tables),
+            "tables": [*self._tables, *sorted(self._datasets)],
         }
         manifest.write_text(json.dumps(record, indent=2, ensure_ascii=False), encoding="utf-8")
 

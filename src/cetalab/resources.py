@@ -11,6 +11,7 @@ ROOT = _PACKAGE.parents[1] if IN_CHECKOUT else _PACKAGE
 STUDIES = {
     "clicks": ["classify_clicks"],
     "whistles": ["classify_whistles"],
+    "feeding": ["prepare_tags", "classify_feeding"],
     "das": ["detect_notes", "locate_singers"],
 }
 STUDY_OF = {name: study for study, names in STUDIES.items() for name in names}

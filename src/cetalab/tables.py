@@ -208,7 +208,9 @@ def _text_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, li
     while piece := dict(islice(rows, ROWS_AT_ONCE)):
         columns = zip_longest(*piece.values(), fillvalue="")
         pieces.append(pd.DataFrame(dict(enumerate(columns)), index=list(piece), dtype="str"))
-    return pd.concat(pieces), [[cell.strip('" \n') for cell in line.split(separator)] for line in lines[:start]]
+    return pd.concat(pieces), [
+        [cell.strip('" \n') for cell in line.split(separator)] for line in lines[:start]
+    ]
 
 
 def _split(

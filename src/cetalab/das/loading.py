@@ -10,7 +10,7 @@ import xarray as xr
 from scipy.signal import resample_poly
 
 from cetalab import batch, datasets, tables
-from cetalab.das import formats, published, water
+from cetalab.das import published, water
 from cetalab.das.cable import read_cable
 from cetalab.das.examples import Example
 from cetalab.das.notes import associate, is_das4whales_picks, read_picks
@@ -37,6 +37,10 @@ class Recordings:
     planted: pd.DataFrame | None = None
     real_notes: Sequence[Example] = ()
     real_picks: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict)
+
+    @property
+    def files(self) -> set[str]:
+        return {str(piece.path) for record in self.records for piece in record.pieces}
 
     def detect(self, **options: Any) -> Detection:
         """`detect` on the strain, or the picks as they were given."""
@@ -70,7 +74,9 @@ def load_recordings(
     **cable_layout: Any,
 ) -> Recordings:
     """Load ``data``: "auto", "published", "simulated", strain files, or a file of picks."""
-    origin = datasets.locate("das", data, cable=cable, annotations=annotations, first_distance_m=first_distance_m)
+    origin = datasets.locate(
+        "das", data, cable=cable, annotations=annotations, first_distance_m=first_distance_m
+    )
     if origin.kind != "own" or origin.path is None:
         return _simulated(origin, minutes, seed)
     known: dict[str, Any] = {
@@ -81,12 +87,7 @@ def load_recordings(
     if is_table or is_das4whales_picks(origin.path):
         return Recordings(origin=origin, kind="own", picks=read_picks(origin.path), **known)
     records, problems = find_records(origin.path, first_distance_m=first_distance_m)
-    n_used = len({piece.path for record in records for piece in record.pieces})
-    n_found = len(batch.find_files(origin.path, formats.SUFFIXES))
-    notes = [f"Found {n_found} file(s): {n_used} used, {n_found - n_used} skipped."]
-    return Recordings(
-        origin=origin.noting(notes), kind="own", records=records, problems=problems, **known
-    )
+    return Recordings(origin=origin, kind="own", records=records, problems=problems, **known)
 
 
 def load_surveys(
@@ -104,7 +105,9 @@ def load_surveys(
     ``data`` is "auto", "published", "simulated", a table of picks with their ``note``, or the
     results folder of ``detect_notes``.
     """
-    origin = datasets.locate("das", data, cable=cable, bathymetry=bathymetry, water_polygon=water_polygon)
+    origin = datasets.locate(
+        "das", data, cable=cable, bathymetry=bathymetry, water_polygon=water_polygon
+    )
     if origin.path is None or origin.kind == "published":
         made = _simulated(origin, minutes, seed)
         picks = associate(made.detect(measure=False).picks)

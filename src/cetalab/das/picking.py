@@ -134,8 +134,9 @@ def detect(
     problems, windows = [], {}
     for number, record in enumerate(records):
         if why := _why_too_short(record, kvp, prefilter):
-            name = str(record.first.path)
-            problems.append(batch.Problem(name, why, "skipped", record.seconds))
+            problems += [
+                batch.Problem(str(p.path), why, "skipped", p.seconds) for p in record.pieces
+            ]
         else:
             windows[number] = _windows(record, kvp, prefilter, window_s)
     if not windows:

@@ -48,5 +48,3 @@ def read_water_polygon(path: str | Path, cable: pd.DataFrame) -> Water:
         raise InputError(f"The cable lies wholly outside {Path(path).name}, which must be the sea.")
     shapely.prepare(sea)
     return lambda x_m, y_m: shapely.contains_xy(sea, x_m, y_m)
-
-

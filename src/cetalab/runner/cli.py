@@ -52,7 +52,8 @@ def run(
 ) -> None:
     """Run notebooks and write a report.
 
-    NAME is a study (clicks, whistles, das) or a notebook (classify_clicks); none means all.
+    NAME is a study (clicks, whistles, feeding, das) or a notebook (classify_clicks); none means
+    all.
     -p KEY VALUE sets a parameter; `cetalab parameters NAME` lists them.
     """
     from cetalab.runner.plan import plan, split_arguments

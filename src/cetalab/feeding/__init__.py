@@ -1,0 +1,72 @@
+"""When right whales feed, from tags and video (Kirkham et al. 2026)."""
+
+from cetalab.feeding.boris import read_boris
+from cetalab.feeding.budgets import (
+    Errors,
+    bouts,
+    by_daylight,
+    daily_hours,
+    dive_shape_errors,
+    feeding_by,
+    filtration,
+    kinematics_by_state,
+    rows_of,
+)
+from cetalab.feeding.claims import classification_values, preparation_values
+from cetalab.feeding.deployments import prepare_all
+from cetalab.feeding.dives import around_dive, find_dives
+from cetalab.feeding.gape import gape_m2, length_m
+from cetalab.feeding.labels import label_tag
+from cetalab.feeding.loading import load_study, load_tags
+from cetalab.feeding.lstm import LstmSize
+from cetalab.feeding.models import LSTM, PAPERS_CHOICE, make_models
+from cetalab.feeding.plausibility import check_predictions, choose_model, slip_agreement
+from cetalab.feeding.preparing import prepare, to_whale_frame
+from cetalab.feeding.readers import read_tag
+from cetalab.feeding.simulate import simulate_tag
+from cetalab.feeding.svm import GaussianSvm
+from cetalab.feeding.tags import make_tag
+from cetalab.feeding.track import pseudotrack, time_in_places
+from cetalab.feeding.validation import confusion, cross_validate, fit_all, scores, strictest
+
+__all__ = [
+    "LSTM",
+    "PAPERS_CHOICE",
+    "Errors",
+    "GaussianSvm",
+    "LstmSize",
+    "around_dive",
+    "by_daylight",
+    "check_predictions",
+    "choose_model",
+    "classification_values",
+    "confusion",
+    "cross_validate",
+    "daily_hours",
+    "dive_shape_errors",
+    "feeding_by",
+    "filtration",
+    "find_dives",
+    "fit_all",
+    "gape_m2",
+    "kinematics_by_state",
+    "label_tag",
+    "length_m",
+    "load_study",
+    "load_tags",
+    "make_models",
+    "make_tag",
+    "preparation_values",
+    "prepare",
+    "prepare_all",
+    "pseudotrack",
+    "read_boris",
+    "read_tag",
+    "rows_of",
+    "scores",
+    "simulate_tag",
+    "slip_agreement",
+    "strictest",
+    "time_in_places",
+    "to_whale_frame",
+]

@@ -1,0 +1,40 @@
+"""Day, twilight or night for each sample: by the sun, or by the paper's fixed hours."""
+
+from datetime import UTC
+
+import numpy as np
+import xarray as xr
+from astral import Observer, sun
+
+from cetalab.errors import InputError
+
+DAYLIGHT = ["day", "twilight", "night"]
+UNKNOWN = -1
+CLOCK = np.array([2] * 4 + [1] + [0] * 16 + [1] + [2] * 2, np.int8)
+SUNSET_DEG, DUSK_DEG = -0.833, -6  # the upper limb with refraction; civil twilight
+
+
+def local_hour(tag: xr.Dataset) -> np.ndarray:
+    """0 to 23, or NaN if the offset from UTC is unknown."""
+    hours = (tag["time"].to_numpy() - np.datetime64("1970")) / np.timedelta64(1, "h")
+    return np.floor(hours + tag.utc_offset_h) % 24
+
+
+def daylight(tag: xr.Dataset, *, by: str = "sun") -> np.ndarray:
+    """Places in `DAYLIGHT`, or -1. Without a position, "sun" falls back on "clock".
+
+    The clock has day from 05:00, twilight in the hours from 04:00 and 21:00, and night between.
+    """
+    if by not in ("sun", "clock"):
+        raise InputError(f"daylight must be 'sun' or 'clock', not {by!r}.")
+    if by == "sun" and np.isfinite(tag.latitude + tag.longitude):
+        observer, n = Observer(tag.latitude, tag.longitude), tag.sizes["time"]
+        rows = np.linspace(0, n - 1, 2 + int(n / tag.rate_hz / 300)).astype(int)
+        times = tag.indexes["time"][rows].floor("s").tz_localize(UTC).to_pydatetime()
+        elevation = np.interp(
+            np.arange(n), rows, [sun.elevation(observer, t, False) for t in times]
+        )
+        return ((elevation < SUNSET_DEG) * 1 + (elevation < DUSK_DEG)).astype(np.int8)
+    if np.isnan(tag.utc_offset_h):
+        return np.full(tag.sizes["time"], UNKNOWN, np.int8)
+    return CLOCK[local_hour(tag).astype(int)]

@@ -1,0 +1,76 @@
+"""What the classifiers are given: the paper's 18 predictors, and measures of context."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import xarray as xr
+
+from cetalab.feeding import filters
+
+SENSORS = [f"{name}_{axis}" for name in ("acc", "gyro") for axis in "xyz"]
+PAPER = ["depth_m", *SENSORS, "pitch", "roll", "heading", "speed_m_s", "jerk", "fluking_signal"]
+PAPER += ["body_orientation", "fluking_rate", "odba", "hour", "daylight"]
+FOR_LSTM = [name for name in PAPER if name not in ("depth_m", "pitch", "hour", "daylight")]
+NOT_SCORED = ("depth_m", "hour", "daylight")
+VECTOR_OF = {"acc": "acc_g", "gyro": "gyro_rad_s"}
+
+
+def column(tag: xr.Dataset, name: str) -> np.ndarray:
+    if name in SENSORS:
+        return tag[VECTOR_OF[name[:-2]]].to_numpy()[:, "xyz".index(name[-1])]
+    values = tag[name].to_numpy()
+    return np.where(values < 0, np.nan, values) if name == "daylight" else values
+
+
+def held_by(tag: xr.Dataset) -> list[str]:
+    """The paper's predictors that a prepared tag has."""
+    held = [name for name in PAPER if (VECTOR_OF[name[:-2]] if name in SENSORS else name) in tag]
+    return [name for name in held if name != "daylight" or tag["daylight"].max() >= 0]
+
+
+def z_score(values: np.ndarray) -> np.ndarray:
+    """Over a deployment, NaN apart. It therefore depends on how much the whale fed."""
+    known = values[np.isfinite(values)]
+    if len(known) < 2:
+        return values * np.nan
+    return (values - known.mean(dtype=float)) / (known.std(ddof=1, dtype=float) or 1)
+
+
+def paper_inputs(tag: xr.Dataset, names: Sequence[str]) -> np.ndarray:
+    """Z-scores of all but depth and time, with daylight last as three columns of 0 and 1."""
+    columns = [
+        column(tag, name) if name in NOT_SCORED else z_score(column(tag, name)) for name in names
+    ]
+    if "daylight" in names:
+        light = columns.pop(list(names).index("daylight"))
+        columns += [(light == code) + 0 * light for code in range(3)]
+    return np.column_stack([values.astype(np.float32) for values in columns])
+
+
+def context_inputs(tag: xr.Dataset, names: Collection[str]) -> np.ndarray:
+    """Means over the seconds to minutes about each sample, with neither hour nor heading."""
+
+    def over(values: np.ndarray, *seconds: float) -> list[np.ndarray]:
+        return [
+            filters.moving_mean(values, round(s * tag.rate_hz)).astype(np.float32) for s in seconds
+        ]
+
+    depth = column(tag, "depth_m").astype(float)
+    log_depth = np.log(depth.clip(min=0) + 0.5)
+    sinking = np.gradient(over(depth, 3)[0]) * tag.rate_hz
+    columns = [*over(log_depth, 1, 30, 120), *over(sinking, 1), *over(np.abs(sinking), 30)]
+    if "speed_m_s" in names:
+        speed = column(tag, "speed_m_s")
+        ratio = np.log(speed.clip(min=0.1) / np.nanmedian(speed))
+        columns += [*over(ratio, 10, 60), *over(np.abs(ratio), 60)]
+    if "fluking_rate" in names:
+        stroke = np.abs(column(tag, "fluking_signal"))
+        columns += [
+            *over(column(tag, "fluking_rate"), 1, 120),
+            *over(stroke / np.nanmean(stroke), 30),
+        ]
+    if "roll" in names:
+        columns += over(np.abs(z_score(column(tag, "roll"))), 60)
+    if "daylight" in names:
+        columns.append(column(tag, "daylight").clip(1, 2).astype(np.float32))
+    return np.column_stack(columns)

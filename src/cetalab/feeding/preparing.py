@@ -1,0 +1,177 @@
+"""From a tag as read to the 10 Hz variables that the classifiers and budgets use."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from cetalab.errors import InputError
+from cetalab.feeding import dives, filters, kinematics, orientation, speed
+from cetalab.feeding.daylight import daylight as daylight_of
+from cetalab.feeding.daylight import local_hour
+from cetalab.feeding.tags import SERIES, VECTORS, make_tag, seconds, table_of, with_table
+
+RATE_HZ, LONGEST_GAP_S = 10, 1
+FORMAT_VERSION = 1  # of a prepared tag's netCDF
+ANGLES = ("roll", "heading")
+EXACT = ("on_whale", "mouth_open", "true_mouth_open")
+
+
+def prepare(
+    tag: xr.Dataset,
+    *,
+    band_hz: Sequence[float] | None = None,
+    daylight: str = "sun",
+    bottom_fraction: float = 0.8,
+) -> xr.Dataset:
+    """Add every variable that the tag's sensors allow, at 10 Hz.
+
+    Those are the whale's frame and angles, speed from jiggle, ``jerk`` (g/s), ``odba``, ``vdba``,
+    the three of `kinematics.fluking`, ``hour``, ``daylight`` and each sample's dive. Time off the
+    whale is NaN, and gaps of up to a second are bridged. A tag slower than 5 Hz keeps its rate.
+    ``attrs["notes"]`` says what could not be done. ``band_hz`` overrides the fluking band.
+    """
+    fast = tag.get("fast_acc_g", tag.get("acc_g"))
+    fast_rate_hz = fast.attrs.get("rate_hz", tag.rate_hz) if fast is not None else 0
+    tag, notes = _at_working_rate(tag), []
+    rate_hz, depth_m = tag.rate_hz, tag["depth_m"].to_numpy()
+    if "acc_g" in tag:
+        if tag.frame == "tag":
+            try:
+                tag = to_whale_frame(tag)
+            except InputError as error:
+                notes.append(str(error))
+        acc = tag["acc_g"].to_numpy()
+        odba, vdba = kinematics.dynamic_acceleration(acc, rate_hz)
+        tag = _with(tag, jerk=kinematics.jerk(acc, rate_hz), odba=odba, vdba=vdba)
+        if tag.frame == "whale":
+            tag = _with_angles(tag)
+        else:
+            notes += ["Its axes are unknown, so it gets no angles: set axes."] * (
+                tag.frame == "unknown"
+            )
+            tag = tag.drop_vars(VECTORS, errors="ignore")
+    if "pitch" in tag:
+        tag = with_fluking(tag, band_hz)
+        if "speed_m_s" not in tag and fast is not None and fast_rate_hz >= speed.SLOWEST_RATE_HZ:
+            try:
+                tag = _with_speed(tag, speed.jiggle_db(fast.to_numpy(), fast_rate_hz, seconds(tag)))
+            except InputError as error:
+                notes.append(str(error))
+    if np.isnan(tag.utc_offset_h):
+        notes.append("Its local time is unknown: set utc_offset_h.")
+    found = dives.find_dives(tag, bottom_fraction=bottom_fraction)
+    rows = dives.dive_rows(found, len(depth_m), rate_hz)
+    tag = _with(tag, hour=local_hour(tag), daylight=daylight_of(tag, by=daylight), **rows)
+    series = {n: v for n, v in tag.items() if "time" in v.dims and v.dtype == float}
+    tag = tag.assign({n: v.astype(np.float32) for n, v in series.items()})
+    tag = tag.drop_vars([n for n, v in series.items() if v.isnull().all()])
+    return tag.assign_attrs(
+        cetalab_format=FORMAT_VERSION, bottom_fraction=bottom_fraction, notes=" ".join(notes)
+    )
+
+
+def to_whale_frame(tag: xr.Dataset) -> xr.Dataset:
+    """Turn a tag's vectors by its table of orientations, estimated for each slip period if absent."""
+    acc, known = tag["acc_g"].to_numpy(), table_of(tag, "orientation").to_numpy()
+    if not len(known):
+        depth_m = tag["depth_m"].to_numpy()
+        known = np.array(
+            [
+                orientation.estimate_orientation(acc[p], depth_m[p], tag.rate_hz)
+                for p in slip_periods(tag)
+            ]
+        )
+    turn = orientation.rotations(known, _slip_rows(tag), len(acc))
+    turned = {
+        n: (tag[n].dims, turn.apply(np.array(tag[n], float))) for n in VECTORS[:3] if n in tag
+    }
+    tag = tag.drop_vars(["pitch", "roll", "heading"], errors="ignore").assign(
+        tag_acc_g=tag["acc_g"], **turned
+    )
+    return with_table(tag, "orientation", known).assign_attrs(frame="whale")
+
+
+def slip_periods(tag: xr.Dataset) -> list[slice]:
+    """The rows between slips."""
+    edges = [0, *_slip_rows(tag).ravel().tolist(), tag.sizes["time"]]
+    return [slice(*pair) for pair in list(pairwise(edges))[::2]]
+
+
+def pitch_spectrum(tag: xr.Dataset) -> pd.Series:
+    """The `stroke_spectrum` of pitch below 2 m, where waves and breaths do not disturb it."""
+    submerged = tag["pitch"].where(tag["depth_m"] > 2)
+    pitch = submerged if submerged.count() > 120 * tag.rate_hz else tag["pitch"]
+    return kinematics.stroke_spectrum(pitch.to_numpy(), tag.rate_hz)
+
+
+def with_fluking(tag: xr.Dataset, band_hz: Sequence[float] | None = None) -> xr.Dataset:
+    if band_hz and len(band_hz) != 2:
+        raise InputError(f"The fluking band is a low and a high edge in Hz, not {band_hz}.")
+    low, high = band_hz or kinematics.fluking_band(pitch_spectrum(tag), tag.rate_hz)
+    parts = kinematics.fluking(tag["pitch"].to_numpy().astype(float), tag.rate_hz, (low, high))
+    return _with(tag, **parts).assign_attrs(fluking_low_hz=low, fluking_high_hz=high)
+
+
+def _with(tag: xr.Dataset, **series: np.ndarray) -> xr.Dataset:
+    return tag.assign({name: ("time", values) for name, values in series.items()})
+
+
+def _slip_rows(tag: xr.Dataset) -> np.ndarray:
+    slips = table_of(tag, "slip").sort_values("start_s").to_numpy(float)
+    rows = np.round(slips * tag.rate_hz).astype(int)
+    if len(rows) and not (np.diff([0, *rows.ravel(), tag.sizes["time"]]) >= 0).all():
+        raise InputError(
+            f"The slips of {tag.name} overlap, or lie outside its "
+            f"{tag.sizes['time'] / tag.rate_hz:.0f} s."
+        )
+    return rows
+
+
+def _at_working_rate(tag: xr.Dataset) -> xr.Dataset:
+    """Mask time off the whale, bridge short gaps and resample."""
+    rate_hz = RATE_HZ if tag.rate_hz >= RATE_HZ / 2 else tag.rate_hz
+    time_s = (
+        np.arange(max(1, int((tag.sizes["time"] - 1) * rate_hz / tag.rate_hz + 1e-6) + 1)) / rate_hz
+    )
+    nearest = np.round(time_s * tag.rate_hz).astype(int)
+    is_off = ~tag["on_whale"].to_numpy()
+    held = {name: tag[name].to_numpy()[nearest] for name in EXACT if name in tag}
+    for name in (n for n in ["depth_m", *VECTORS, *SERIES] if n in tag and n not in EXACT):
+        values = tag[name].to_numpy().astype(float)
+        values[is_off] = np.nan
+        if name not in ANGLES:  # a straight line would take the long way round
+            values = filters.bridge(values, round(LONGEST_GAP_S * tag.rate_hz))
+        held[name] = filters.resample(values, tag.rate_hz, time_s, is_angle=name in ANGLES)
+    even = make_tag(rate_hz=rate_hz, start=tag["time"].values[0], **held)
+    small = tag.drop_dims(["time", "fast_time"], errors="ignore")
+    return even.merge(small).assign_attrs(tag.attrs | {"rate_hz": float(rate_hz)})
+
+
+def _with_angles(tag: xr.Dataset) -> xr.Dataset:
+    """Work out the angles that the file does not have."""
+    pitch, roll = orientation.pitch_and_roll(tag["acc_g"].to_numpy())
+    angles = {"pitch": pitch, "roll": roll}
+    if "mag_ut" in tag:
+        angles["heading"] = orientation.heading(
+            tag["mag_ut"].to_numpy(), pitch, roll, tag.declination
+        )
+    stored = {n: tag[n].to_numpy() for n in angles if n in tag}
+    return _with(
+        tag, **angles | {n: np.where(np.isnan(v), angles[n], v) for n, v in stored.items()}
+    )
+
+
+def _with_speed(tag: xr.Dataset, jiggle: np.ndarray) -> xr.Dataset:
+    """Calibrate each slip period on its own, or on the whole record if it has too few dives."""
+    depth_m, pitch = tag["depth_m"].to_numpy(), tag["pitch"].to_numpy()
+    jiggle[np.isnan(depth_m)] = np.nan
+    whole = speed.calibrate(jiggle, depth_m, pitch, tag.rate_hz)
+    for rows in slip_periods(tag) if "slip" in tag.dims else []:
+        if whole.is_used[rows].sum() >= 3 * speed.FEWEST_S * tag.rate_hz:
+            own = speed.calibrate(jiggle[rows], depth_m[rows], pitch[rows], tag.rate_hz)
+            whole.speed_m_s[rows], whole.jiggle_db[rows] = own[:2]
+    used = np.where(whole.is_used, speed.ocdr(depth_m, pitch, tag.rate_hz), np.nan)
+    return _with(tag, speed_m_s=whole.speed_m_s, jiggle_db=whole.jiggle_db, ocdr_m_s=used)

@@ -1,0 +1,128 @@
+"""A Gaussian support vector machine that trains on many rows, and predicts quickly."""
+
+from typing import Self
+
+import numpy as np
+from numba import njit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from cetalab.errors import InputError
+from cetalab.parallel import thread_map
+
+KERNEL_AT_ONCE = 2**16  # values, which then stay in the processor's cache
+ROWS_PER_TASK = 2**14
+LOG2_E = 1 / np.log(2)
+
+
+class GaussianSvm(ClassifierMixin, BaseEstimator):
+    """scikit-learn's two-class ``SVC`` with the kernel exp(-gamma |x - x'|^2).
+
+    Up to ``most_rows`` it is that machine exactly. Beyond, it learns from a weighted sample that
+    favours rows near the boundary of a first fit, since only those shape the exact solution.
+
+    Examples
+    --------
+    >>> x, y = [[0.0], [0.2], [2.0], [2.2]], [0, 0, 1, 1]
+    >>> GaussianSvm(gamma=1).fit(x, y).predict([[0.1], [1.9]]).tolist()
+    [0, 1]
+    """
+
+    def __init__(
+        self,
+        gamma: float = 1 / 18,
+        *,
+        most_rows: int = 20_000,
+        n_jobs: int = -1,
+        random_state: int = 0,
+    ) -> None:
+        self.gamma = gamma
+        self.most_rows = most_rows
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        x, rng = np.asarray(X), np.random.default_rng(self.random_state)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise InputError(f"An SVM needs rows of two classes, not {len(self.classes_)}.")
+        if len(x) <= self.most_rows:
+            return self._fit(x, codes, np.ones(len(x)))
+        # Each class is sure of its place in the first fit, however rare it is.
+        worth, budget = np.maximum(1, 0.05 * len(x) / np.bincount(codes))[codes], self.most_rows / 3
+        for is_last in (False, True):
+            chance = _chances(worth, budget)
+            rows = rng.random(len(x)) < chance
+            self._fit(x[rows], codes[rows], 1 / chance[rows])
+            if not is_last:
+                margin = (2 * codes - 1) * self.decision_function(x)
+                worth, budget = 0.003 + np.exp(-((margin - 1).clip(min=0) ** 2) / 2), self.most_rows
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """Positive for the second class. Single precision keeps it within 1e-3 of ``SVC``'s."""
+        x = np.asarray(X)
+        # 2 ** (these two multiplied) is the kernel, with both squared norms inside the product.
+        scale, centre = self.gamma * LOG2_E, self.support_vectors_.mean(axis=0)
+        vectors = self.support_vectors_ - centre
+        right = np.vstack(
+            [
+                2 * scale * vectors.T,
+                -scale * (vectors**2).sum(axis=1),
+                np.full(len(vectors), -scale),
+            ]
+        )
+        right, weights = right.astype(np.float32), self.dual_coef_.astype(np.float32)
+        step = max(16, KERNEL_AT_ONCE // len(vectors))
+
+        def on_rows(start: int) -> np.ndarray:
+            rows = x[start : start + ROWS_PER_TASK] - centre
+            left = np.column_stack([rows, np.ones(len(rows)), (rows**2).sum(axis=1)]).astype(
+                np.float32
+            )
+            sums, buffer = np.empty(len(rows)), np.empty((step, len(vectors)), np.float32)
+            for at in range(0, len(rows), step):
+                exponents = np.matmul(left[at : at + step], right, out=buffer[: len(rows) - at])
+                _sum_powers(exponents, weights, sums[at : at + step])
+            return sums
+
+        with threadpool_limits(1, "blas"):
+            parts = list(thread_map(on_rows, range(0, len(x), ROWS_PER_TASK), n_jobs=self.n_jobs))
+        return np.concatenate([[], *parts]) + self.intercept_
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[1 * (self.decision_function(X) > 0)]
+
+    def _fit(self, x: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Self:
+        machine = SVC(C=1, gamma=self.gamma, cache_size=300).fit(x, codes, weights)
+        self.support_vectors_, self.dual_coef_ = machine.support_vectors_, machine.dual_coef_[0]
+        self.intercept_ = float(machine.intercept_[0])
+        return self
+
+
+def _chances(worth: np.ndarray, total: float) -> np.ndarray:
+    """Proportional to ``worth`` but at most 1, and adding up to about ``total``."""
+    factor = total / worth.sum()
+    for _ in range(20):
+        factor *= total / np.minimum(factor * worth, 1).sum()
+    return np.minimum(factor * worth, 1)
+
+
+# Fast arithmetic lets the sum be taken in vector lanes.
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
+def _sum_powers(exponents: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    """sums = 2 ** exponents @ weights, in one pass; numpy's takes three, and a slower power."""
+    f32 = np.float32
+    for i in range(len(exponents)):
+        row, total = exponents[i], f32(0)
+        for j in range(len(weights)):
+            exponent = max(row[j], f32(-60))
+            whole = np.rint(exponent)
+            r = exponent - whole
+            # A minimax polynomial for 2 ** r from -0.5 to 0.5, good to single precision.
+            power = f32(1.3276471e-3) * r + f32(9.6755413e-3)
+            power = ((power * r + f32(5.5507133e-2)) * r + f32(0.24022120)) * r + f32(0.69314697)
+            scale = np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
+            total += weights[j] * scale * (power * r + f32(1.0000001))
+        sums[i] = total
