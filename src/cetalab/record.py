@@ -142,7 +142,7 @@ class Run:
             print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
 
     def problems(self, problems: Sequence[batch.Problem], *, used: int) -> None:
-        """Keep the table of problems, and count them beside the ``used`` files in the run's notes."""
+        """Keep the table of problems, and note how many files were used and skipped."""
         self.table(batch.problem_table(problems), "problems", rows=10)
         if self.origin.kind == "own":
             skipped = sum(problem.action == "skipped" for problem in problems)

@@ -36,6 +36,7 @@ __all__ = [
     "GaussianSvm",
     "LstmSize",
     "around_dive",
+    "bouts",
     "by_daylight",
     "check_predictions",
     "choose_model",

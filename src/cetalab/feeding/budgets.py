@@ -161,7 +161,7 @@ def daily_hours(rows: pd.DataFrame, errors: Errors) -> pd.Series:
 
 
 def feeding_by(rows: pd.DataFrame, what: str) -> pd.DataFrame:
-    """Table 3: percent of time feeding, predicted and audited, by daylight and "depth" or "phase"."""
+    """Table 3: percent of time feeding, predicted and audited, by light and "depth" or "phase"."""
     edges = [-np.inf, *(deepest for _, deepest in STRATA.values())]
     groups = (
         pd.cut(rows["depth_m"], edges, labels=list(STRATA)).rename("depth")

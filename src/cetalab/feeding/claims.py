@@ -17,7 +17,7 @@ N_PROCESSED, ADULT = 22, 9
 
 
 def preparation_values(rows: pd.DataFrame, dives: pd.DataFrame) -> dict[str, Any]:
-    """The audit's numbers if the authors' four audited tags were supplied; the dives' if all were."""
+    """The audit's numbers if the authors' audited tags were supplied; the dives' if all were."""
     ours: dict[str, Any] = {}
     seen = rows[rows["mouth_open"].notna()]
     if set(seen["whale"]) == AUDITED:

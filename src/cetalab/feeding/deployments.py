@@ -46,7 +46,7 @@ def prepare_all(
     band_hz: Sequence[float] = (),
     **settings: Any,
 ) -> Deployments:
-    """Label, `prepare` and ``save`` each tag. One that cannot be read is reported and passed over."""
+    """Label, `prepare` and ``save`` each tag. One that cannot be read is only reported."""
 
     def one(name: str) -> xr.Dataset | batch.Problem:
         try:

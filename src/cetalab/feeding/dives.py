@@ -40,7 +40,7 @@ def find_dives(tag: xr.Dataset, *, bottom_fraction: float = 0.8) -> pd.DataFrame
 
 
 def dive_rows(dives: pd.DataFrame, n_rows: int, rate_hz: float) -> dict[str, np.ndarray]:
-    """Each sample's ``dive`` (-1 for none), ``phase`` in `PHASES`, and if the shape says it feeds."""
+    """Each sample's ``dive`` (-1 for none), ``phase`` in `PHASES`, and verdict by shape."""
     number, phase, feeds = (
         np.full(n_rows, -1, np.int32),
         np.zeros(n_rows, np.int8),
@@ -55,7 +55,7 @@ def dive_rows(dives: pd.DataFrame, n_rows: int, rate_hz: float) -> dict[str, np.
 
 
 def _bounds(p: np.ndarray, rate_hz: float) -> list[tuple[int, int]]:
-    """First and last sample of each dive, moved out to where the whale is no longer sinking or rising."""
+    """First and last sample of each dive, moved out to where the whale is nearly level."""
     sinking = filters.fir(np.append(0, np.diff(p)) * rate_hz, rate_hz, 0.25, 16)
     reach, bounds = round(SEARCH_S * rate_hz), []
     for after_surface, end in filters.runs(p >= SURFACE_M):

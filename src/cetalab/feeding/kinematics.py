@@ -8,7 +8,7 @@ from cetalab.errors import InputError
 from cetalab.feeding import filters
 
 DYNAMIC_ABOVE_HZ = 2.0
-STROKES_HZ = 0.05, 1.5  # from the largest whale's to a dolphin's
+STROKES_HZ = 0.05, 1.0  # above these, a whale's pitch is mostly vibration
 BAND_ABOUT_PEAK = 1 / 3, 3.2  # for a right whale, 0.05 to 0.5 Hz
 DEFAULT_BAND_HZ = 0.05, 0.5
 
@@ -48,7 +48,7 @@ def stroke_spectrum(values: np.ndarray, rate_hz: float, *, seconds: float = 50) 
 
 
 def peak_hz(spectrum: pd.Series) -> float:
-    """The highest peak between 0.05 and 1.5 Hz, refined by a parabola; NaN if there is none."""
+    """The highest peak between 0.05 and 1 Hz, refined by a parabola; NaN if there is none."""
     power, frequency = spectrum.to_numpy(), spectrum.index.to_numpy()
     is_peak = (power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:])
     peaks = 1 + np.flatnonzero(

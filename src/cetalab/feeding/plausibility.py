@@ -44,7 +44,7 @@ def symptoms(tag: xr.Dataset, feeding: np.ndarray) -> dict[str, float]:
 
 
 def check_predictions(tag: xr.Dataset, fitted: Mapping[str, Fitted]) -> pd.DataFrame:
-    """Each model's `symptoms` on one tag, the ``faults`` that they show, and if it is ``plausible``."""
+    """Each model's `symptoms` on one tag, its ``faults``, and whether it is ``plausible``."""
     table = pd.DataFrame(
         {
             name: symptoms(tag, each.predict(tag, every_s=CHECK_EVERY_S))

@@ -109,7 +109,7 @@ def plot_time_and_depth(rows: pd.DataFrame, columns: Mapping[str, str]) -> Figur
                 ylim=(edges[1][-1], 0),
                 facecolor="0.85",
             )
-    figure.colorbar(mesh, ax=grid, label="Share of the hour", pad=0.02, shrink=0.8)
+    figure.colorbar(mesh, ax=grid, label="Share of the hour", format="%g", pad=0.02, shrink=0.8)
     figure.supxlabel("Local hour")
     figure.supylabel("Depth (m)")
     return figure

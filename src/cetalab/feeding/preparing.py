@@ -74,7 +74,7 @@ def prepare(
 
 
 def to_whale_frame(tag: xr.Dataset) -> xr.Dataset:
-    """Turn a tag's vectors by its table of orientations, estimated for each slip period if absent."""
+    """Turn a tag's vectors by its table of orientations, which is estimated if absent."""
     acc, known = tag["acc_g"].to_numpy(), table_of(tag, "orientation").to_numpy()
     if not len(known):
         depth_m = tag["depth_m"].to_numpy()
@@ -89,7 +89,7 @@ def to_whale_frame(tag: xr.Dataset) -> xr.Dataset:
         n: (tag[n].dims, turn.apply(np.array(tag[n], float))) for n in VECTORS[:3] if n in tag
     }
     tag = tag.drop_vars(["pitch", "roll", "heading"], errors="ignore").assign(
-        tag_acc_g=tag["acc_g"], **turned
+        {"tag_acc_g": tag["acc_g"], **turned}
     )
     return with_table(tag, "orientation", known).assign_attrs(frame="whale")
 

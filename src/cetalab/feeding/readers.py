@@ -1,5 +1,6 @@
 """Tag files of each maker, brought to the convention of `tags`."""
 
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from cetalab.feeding.tags import GRAVITY, check_tag, make_tag, seconds_at, with_
 SUFFIXES = {".mat", ".nc", *tables.SUFFIXES}
 MATLAB_EPOCH_DAY = 719_529
 AUTHORS_UTC_OFFSET_H = -3  # their tables are in Atlantic Daylight Time
+_QUIETLY = threading.Lock()
 FLIP_Z = np.array([1, 1, -1])
 TIME_ALIASES = {"time_utc": "time_utc", "time": "time", "datetime": "time", "time_s": "time_s"}
 COLUMNS = {
@@ -69,15 +71,16 @@ def read_tag(
 
 
 def load_matlab(path: Path) -> dict[str, Any]:
-    import matio  # slow to import
+    # It warns of display formats that it passes over. Filters are shared by threads, hence the
+    # lock.
+    with _QUIETLY, warnings.catch_warnings(action="ignore"):
+        import matio  # slow to import
 
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about display formats that it ignores
+        try:
             return matio.load_from_mat(path)
-    except Exception as error:  # whichever its parsers meet first
-        raise InputError(
-            f"{path.name} cannot be used. {batch.why_unreadable(path, error)}"
-        ) from error
+        except Exception as error:  # whichever its parsers meet first
+            why = batch.why_unreadable(path, error)
+            raise InputError(f"{path.name} cannot be used. {why}") from error
 
 
 def _from_day_numbers(days: Any, utc_offset_h: float = 0) -> pd.DatetimeIndex:
@@ -244,7 +247,7 @@ def _from_rows(
 
 def _from_fru(tag: xr.Dataset) -> xr.Dataset:
     """z turns over and roll changes sign. A mirror reverses rotation about the other two axes."""
-    signs = {"acc_g": FLIP_Z, "mag_ut": FLIP_Z, "gyro_rad_s": -FLIP_Z, "roll": -1}
+    signs: dict[str, Any] = {"acc_g": FLIP_Z, "mag_ut": FLIP_Z, "gyro_rad_s": -FLIP_Z, "roll": -1}
     return tag.assign({name: tag[name] * sign for name, sign in signs.items() if name in tag})
 
 

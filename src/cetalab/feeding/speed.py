@@ -19,7 +19,7 @@ class Calibration(NamedTuple):
 
 
 def ocdr(depth_m: np.ndarray, pitch: np.ndarray, rate_hz: float) -> np.ndarray:
-    """Speed as the orientation-corrected depth rate, -(dp/dt) / sin(pitch); NaN below 20 degrees."""
+    """The orientation-corrected depth rate, -(dp/dt) / sin(pitch); NaN below 20 degrees."""
     sinking, sine = (
         filters.fir(x, rate_hz, 0.2, 20) for x in (np.gradient(depth_m) * rate_hz, np.sin(pitch))
     )
@@ -42,7 +42,7 @@ def jiggle_db(fast_acc_g: np.ndarray, rate_hz: float, time_s: np.ndarray) -> np.
 def calibrate(
     jiggle: np.ndarray, depth_m: np.ndarray, pitch: np.ndarray, rate_hz: float
 ) -> Calibration:
-    """Fit speed = a exp(b J), with J a mix of the axes, to `ocdr` where the whale is steep and deep.
+    """Fit speed = a exp(b J), with J a mix of the axes, to `ocdr` on steep, deep diving.
 
     The result is unreliable below 0.9 m/s, and spikes at the surface.
     """

@@ -10,6 +10,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
+from numpy.typing import ArrayLike
 
 from cetalab import maps, plotting
 from cetalab.feeding.tags import seconds, table_of
@@ -150,7 +151,7 @@ def plot_one_dive(panels: Mapping[str, tuple[xr.Dataset, np.ndarray | None]]) ->
 
 
 def plot_tracks(tracks: pd.DataFrame, *, zone: shapely.Geometry | None = None) -> Figure:
-    """Figure 1: the tracks near the longest one on a map, and that one before and after anchoring."""
+    """Figure 1: the tracks near the longest, and that one before and after anchoring."""
     figure, (chart, close) = plotting.panels(2, columns=2, height=3.5)
     placed = tracks.dropna(subset="latitude")
     longest = placed[placed["whale"] == placed["whale"].mode()[0]]
@@ -195,7 +196,7 @@ def plot_tracks(tracks: pd.DataFrame, *, zone: shapely.Geometry | None = None) -
     return figure
 
 
-def draw_by_state(ax: Axes, x: np.ndarray, values: np.ndarray, state: np.ndarray | None) -> None:
+def draw_by_state(ax: Axes, x: ArrayLike, values: ArrayLike, state: ArrayLike | None) -> None:
     """A line whose colour says if the mouth is open, closed or unknown."""
     x, values = np.asarray(x), np.asarray(values)
     if state is None:

@@ -52,7 +52,9 @@ def make_tag(
     steps = np.round(np.arange(len(depth)) * (1e9 / rate_hz)).astype("timedelta64[ns]")
     held = {key: value for key, value in held.items() if value is not None}
     on_whale = np.asarray(held.pop("on_whale", np.ones(len(depth))), bool).ravel()
-    attrs = {key: float(held.pop(key, default)) for key, default in DEFAULTS.items()}
+    attrs: dict[str, Any] = {
+        key: float(held.pop(key, default)) for key, default in DEFAULTS.items()
+    }
     variables: dict[str, Any] = {"depth_m": ("time", depth), "on_whale": ("time", on_whale)}
     for key, values in held.items():
         array = np.asarray(values, float)
