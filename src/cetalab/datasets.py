@@ -16,13 +16,18 @@ from cetalab.resources import ROOT
 
 HOST = "https://raw.githubusercontent.com"
 KEYWORDS = ("auto", "published", "simulated")
-# What the published files are, where that is not simply the authors' data.
+# What a notebook makes of the published files, where that is not simply the authors' data.
+_AUDIO = "Simulated recordings, and then real clips. The paper's own audio is not public."
+_DAS = "We hold none of the authors' recordings, so the paper's numbers are not checked."
 NOTICES = {
-    "": "The authors' published data.",
-    "feeding": "Real tags of other species, the authors' ages and gapes, and simulated right "
-    "whales. We hold no right whale tag, so only the gapes are checked.",
-    "das": "Simulated strain with five real notes planted, and real arrivals on two cables off "
-    "Oregon. We hold none of the authors' recordings, so the paper's numbers are not checked.",
+    "detect_clicks": _AUDIO,
+    "measure_whistles": _AUDIO,
+    "prepare_tags": "Real tags of other species. We hold no right whale tag.",
+    "classify_feeding": "Simulated right whales, and the authors' ages and gapes. Only the gapes "
+    "are checked.",
+    "detect_notes": "Simulated strain with five real notes planted, and real picks off Oregon. "
+    "{_DAS}",
+    "locate_singers": f"Simulated songs, and real arrivals off Oregon. {_DAS}",
 }
 Kind = Literal["published", "simulated", "own"]
 
@@ -119,7 +124,12 @@ def locate(study: str, data: str | Path, **own_only: object) -> Origin:
             f"Download them again with {command}, or give an edited table as your own data."
         )
     published = tuple(entry.local for entry in entries)
-    return Origin("published", NOTICES.get(study, NOTICES[""]), data_folder() / study, published)
+    return Origin("published", "The authors' published data.", data_folder() / study, published)
+
+
+def described_for(notebook: str, origin: Origin) -> Origin:
+    is_other = origin.kind == "published" and notebook in NOTICES
+    return replace(origin, notice=NOTICES[notebook]) if is_other else origin
 
 
 def read_run(folder: Path) -> dict[str, Any]:

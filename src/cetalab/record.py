@@ -20,7 +20,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cetalab import batch, parameters, plotting, scorecard, tables
-from cetalab.datasets import Origin, checksum, read_run
+from cetalab.datasets import Origin, checksum, described_for, read_run
 from cetalab.errors import InputError
 from cetalab.resources import STUDY_OF
 
@@ -80,6 +80,7 @@ class Run:
 
         ``kind`` is what most figures and tables show, where that is not the origin's kind.
         """
+        origin = described_for(self.notebook, origin)
         self.origin, self._kind = origin, kind or origin.kind
         for path in [*origin.files, *(Path(name).expanduser() for name in also if name)]:
             if path.resolve().is_relative_to(self.folder.resolve()):
@@ -141,23 +142,35 @@ class Run:
         if rows and len(table) > rows:
             print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
 
+    def note(self, *notes: str) -> None:
+        """Say something here, in the terminal and in the report."""
+        for note in notes:
+            print(note)
+        self.origin = self.origin.noting(list(notes))
+
     def problems(self, problems: Sequence[batch.Problem], *, used: int) -> None:
         """Keep the table of problems, and note how many files were used and skipped."""
         self.table(batch.problem_table(problems), "problems", rows=10)
         if self.origin.kind == "own":
             skipped = sum(problem.action == "skipped" for problem in problems)
             more = f" tables/problems.csv lists {len(problems)} problem(s)." * bool(problems)
-            print(note := f"Found {used + skipped} file(s): {used} used, {skipped} skipped.{more}")
-            self.origin = self.origin.noting([note])
+            self.note(f"Found {used + skipped} file(s): {used} used, {skipped} skipped.{more}")
 
     def dataset(self, dataset: xr.Dataset, name: str) -> None:
-        """Keep a dataset as netCDF. It is too large to hold, so it waits in a folder of its own."""
-        file = f"tables/{re.sub(UNSAFE, '_', name)}.nc"
-        (self._waiting / "tables").mkdir(parents=True, exist_ok=True)
+        """Keep a dataset as netCDF."""
         dataset.assign_attrs(data_origin=self._kind).to_netcdf(
-            self._waiting / file, engine="h5netcdf"
+            self._place(f"{name}.nc"), engine="h5netcdf"
         )
-        self._datasets.append(file)
+
+    def text(self, text: str, name: str) -> None:
+        """Keep a page or any other text, under a name that has its suffix."""
+        self._place(name).write_text(text, encoding="utf-8", newline="\n")
+
+    def _place(self, name: str) -> Path:
+        """Where a file that is too large to hold waits for `finish`."""
+        self._datasets.append(file := f"tables/{re.sub(UNSAFE, '_', name)}")
+        (self._waiting / "tables").mkdir(parents=True, exist_ok=True)
+        return self._waiting / file
 
     def finish(self, ours: Mapping[str, Any], *, ends_here: str = "") -> None:
         """Judge our values against the claims, write everything, and show what differs.
@@ -193,7 +206,7 @@ class Run:
             (self.folder / name).write_bytes(png)
         for name, table in self._tables.items():
             tables.write_csv(table, self.folder / name)
-        for name in self._datasets:
+        for name in set(self._datasets):
             (self._waiting / name).replace(self.folder / name)
         shutil.rmtree(self._waiting, ignore_errors=True)
         tables.write_csv(card, self.folder / "scorecard.csv")
@@ -216,7 +229,7 @@ class Run:
             "verdicts": totals,
             "ends_here": ends_here,
             "figures": {name: caption for name, (_, caption) in self._figures.items()},
-            "tables": [*self._tables, *sorted(self._datasets)],
+            "tables": [*self._tables, *sorted(set(self._datasets))],
         }
         manifest.write_text(json.dumps(record, indent=2, ensure_ascii=False), encoding="utf-8")
 

@@ -9,11 +9,14 @@ IN_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()
 ROOT = _PACKAGE.parents[1] if IN_CHECKOUT else _PACKAGE
 
 STUDIES = {
-    "clicks": ["classify_clicks"],
+    "clicks": ["detect_clicks", "classify_clicks"],
     "whistles": ["classify_whistles"],
     "feeding": ["prepare_tags", "classify_feeding"],
     "das": ["detect_notes", "locate_singers"],
 }
+# Notebooks that measure recordings, which a table of measurements has already been through.
+AUDIO_NOTEBOOKS = ["detect_clicks", "measure_whistles"]
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm"}
 STUDY_OF = {name: study for study, names in STUDIES.items() for name in names}
 
 

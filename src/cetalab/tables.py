@@ -19,7 +19,6 @@ import pandas as pd
 from cetalab.errors import InputError, listing, nearest, refuse
 
 SEPARATORS = "\t;,| "
-SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm"}
 HEADER_WITHIN = 100  # rows
 ROWS_AT_ONCE = 2000  # kept as Python strings, which take ten times the room of Arrow's
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -132,11 +131,14 @@ def left_out_as_repeats(is_repeat: pd.Series) -> str:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table without its index, so that no text in it can run as a formula."""
+    defused(table).to_csv(path, index=False, encoding="utf-8", lineterminator="\n")
+
+
+def defused(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for position in safe.select_dtypes(exclude=["number", "bool", "datetime"]):
         safe[position] = _defused(safe[position].astype("str"))
-    header = _defused(pd.Series(table.columns, dtype="str")).tolist()
-    safe.to_csv(path, header=header, index=False, encoding="utf-8", lineterminator="\n")
+    return safe.set_axis(_defused(pd.Series(table.columns, dtype="str")), axis=1)
 
 
 def _defused(text: pd.Series) -> pd.Series:

@@ -36,7 +36,9 @@ def test_rotation_through_a_slip_and_the_angles_equal_the_cats_files(folder):
         feeding.to_whale_frame(tag_frame)["acc_g"][on], tag["acc_g"][on], atol=1e-9
     )
     for ours, name in zip(angles_of(tag), ["pitch", "roll", "heading"], strict=True):
-        np.testing.assert_allclose(ours[on], tag[name][on], atol=1e-6)
+        both = on & np.isfinite(ours + tag[name].values)  # the magnetometer has gaps
+        assert both.sum() > 6000
+        np.testing.assert_allclose(ours[both], tag[name][both], atol=1e-6)
 
 
 @pytest.mark.parametrize("fraction", [0.8, 0.85])

@@ -13,6 +13,9 @@ from cetalab.errors import InputError, listing
 PAPER_PAIRS_KHZ = ((16, 25), (25, 40))
 NOMINAL = [1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8]  # the names of a decade's ten bands
 FREQUENCY_AXES = ("true", "pampal")
+DIFFERENCE = {16: 1, 25: -2, 40: 1}  # the first ratio less the second, as weights on band levels
+STANDARD_HZ = np.arange(256) * 144_000 / 512  # the paper's bins, on which all events are kept
+BINS = [f"X{number}" for number in range(1, 257)]
 
 
 def band_edges_hz(nominal_khz: float) -> tuple[float, float]:
@@ -68,6 +71,35 @@ def band_level_db(
         )
     power = 10 ** (spectrum_db.isel(frequency=inside) / 10)
     return 10 * xr.ufuncs.log10(power.sum("frequency", skipna=False))
+
+
+def band_shares(frequency_hz: np.ndarray, bands_hz: Sequence[Sequence[float]]) -> np.ndarray:
+    """The share of each bin (rows) in each band, so that bands mean the same at any rate."""
+    width = frequency_hz[1] - frequency_hz[0]
+    low, high = np.transpose(bands_hz)
+    inside = np.minimum(frequency_hz[:, None] + width / 2, high) - np.maximum(
+        frequency_hz[:, None] - width / 2, low
+    )
+    return inside.clip(min=0) / width
+
+
+def fixed_band_levels(events: xr.Dataset, bands_hz: Sequence[Sequence[float]]) -> np.ndarray:
+    """Each event's level in bands with exact edges, on the true frequencies of its bins."""
+    frequency = events["frequency"].to_numpy()
+    if not len(frequency) or frequency[-1] < np.max(bands_hz) - frequency[1]:
+        raise InputError(f"This needs spectra that reach {np.max(bands_hz):.0f} Hz.")
+    shares = band_shares(frequency, bands_hz)
+    used = shares.any(axis=1)
+    return 10 * np.log10(10 ** (events["spectrum_db"].to_numpy()[:, used] / 10) @ shares[used])
+
+
+def on_standard_bins(amplitudes: np.ndarray, rate_hz: float) -> pd.DataFrame:
+    """Rows of amplitudes up to Nyquist, at `STANDARD_HZ` and for its bin width; NaN beyond them."""
+    n = amplitudes.shape[1]
+    at = STANDARD_HZ * 2 * n / rate_hz
+    below, part = np.minimum(at.astype(int), n - 1), at % 1
+    between = amplitudes[:, below] * (1 - part) + amplitudes[:, np.minimum(below + 1, n - 1)] * part
+    return pd.DataFrame(np.where(at < n, between * np.sqrt(at[1]), np.nan), columns=BINS)
 
 
 def ratio_name(first_khz: float, second_khz: float) -> str:

@@ -12,7 +12,7 @@ from cetalab import tables
 from cetalab.clicks.bands import PAPER_PAIRS_KHZ, ratio_name
 from cetalab.errors import InputError, listing, refuse
 
-OPTIONAL_NUMBERS = ["n_clicks", "latitude", "longitude", "sample_rate_hz"]
+OPTIONAL_NUMBERS = ["n_clicks", "latitude", "longitude", "sample_rate_hz", "fft_length"]
 ONLY_SITE = "All events"
 
 
@@ -99,7 +99,7 @@ def read_events(
 
     It holds spectra in dB (X1, X2 ... from 0 Hz up) or ratios: ``ratio_columns``, or else
     ``ratio_16_25_db`` and so on for ``pairs_khz``. The columns ``site``, ``event``, ``start``,
-    ``n_clicks``, ``latitude``, ``longitude`` and ``sample_rate_hz`` are used if they are there.
+    ``n_clicks``, ``latitude``, ``longitude``, ``sample_rate_hz`` and ``fft_length`` are optional.
     """
     named = [ratio_name(*pair) for pair in pairs_khz if len(pair) == 2]
     site, event = site_column or "site", event_column or "event"
@@ -142,6 +142,8 @@ def read_events(
     ids = table.get(event, lines)
     labels.index = ids.mask(ids.duplicated(keep=False), ids + ", " + lines)
 
+    if fft_length is None and labels["fft_length"].nunique() == 1:
+        fft_length = int(labels["fft_length"].max())
     if bins:
         events = make_events(
             labels,

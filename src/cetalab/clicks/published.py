@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from cetalab import tables
+from cetalab.clicks.bands import BINS
 from cetalab.clicks.events import make_events
 
 SPECIES = {"045": "beluga", "085": "narwhal", "NOISE": "noise"}
@@ -25,7 +26,6 @@ TABLE_I = pd.DataFrame(
 )
 # The authors' Figure 5 takes the background of belugas from these events alone.
 BELUGA_BACKGROUNDS = ["1713", "1714", "1716", "1758", "1789", "1967", "4841", "5007", "5031"]
-BINS = [f"X{number}" for number in range(1, 257)]
 NOISE_BINS = BINS[:128]
 
 
@@ -72,6 +72,22 @@ def read_published(folder: Path) -> tuple[xr.Dataset, pd.DataFrame, dict[str, xr
         ),
     }
     return events, sites, unseen
+
+
+def read_screening(folder: Path) -> tuple[xr.Dataset, xr.Dataset]:
+    """Whales and noise: every Fisher Islands hour, and Kong Oscar's events of six hours."""
+    folder = folder / "events"
+    fisher = _spectra(folder / "fisher_events_1h.csv").join(
+        _hours(folder / "fisher_hours.csv", FISHER)
+    )
+    kong = pd.concat(
+        _spectra(folder / f"kong_{name}_6h.csv", species=name) for name in SPECIES.values()
+    )
+    first, second = (
+        make_events(table, spectrum_db=table[BINS].to_numpy(), sample_rate_hz=SAMPLE_RATE_HZ)
+        for table in (fisher, kong.assign(site=KONG))
+    )
+    return first, second
 
 
 def _read(path: Path, text: list[str], numbers: list[str]) -> pd.DataFrame:

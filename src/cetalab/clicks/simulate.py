@@ -1,5 +1,7 @@
 """Simulated event spectra: a species' clicks over a background, at a range of loudness."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -12,7 +14,7 @@ EVENTS = {"North bay": {"beluga": 12, "narwhal": 105}, "South bay": {"beluga": 4
 FIRST_HOUR, N_DAYS = pd.Timestamp("2019-08-05"), 140
 # Where a class's energy begins (kHz), how sharply (kHz), how it falls from there (dB per kHz),
 # how far it stands above the background at 30 kHz (mean and sd, dB), and its season (days).
-CLASSES = {
+CLASSES: dict[str, dict[str, Any]] = {
     "beluga": {"edge": 35.5, "width": 1.7, "slope": 0.0, "excess": (9, 6), "season": (58, 84)},
     "narwhal": {
         "edge": 20.8,
@@ -23,6 +25,20 @@ CLASSES = {
     },
     "noise": {"edge": 21.0, "width": 1.5, "slope": -0.4, "excess": (8, 3), "season": (0, N_DAYS)},
 }
+
+
+def background_db(khz: np.ndarray, tilt_db: Any) -> np.ndarray:
+    """0 at 30 kHz, and falling by ``tilt_db`` a decade."""
+    return -tilt_db * np.log10((khz + 5) / 35)
+
+
+def click_db(khz: np.ndarray, edge: Any, width: Any, slope: Any) -> np.ndarray:
+    return slope * (khz - edge) + 10 * np.log10(expit((khz - edge) / width))
+
+
+def recorder_db(khz: np.ndarray) -> np.ndarray:
+    """The anti-aliasing filter."""
+    return -10 * np.log10(1 + (khz / 62) ** 16)
 
 
 def simulate_events(
@@ -64,17 +80,12 @@ def simulate_events(
     excess = mean + sd * (rng.gamma(4, 0.5, (n, 1)) - 2)  # mostly faint, a few close by
     khz = np.arange(N_BINS) * SAMPLE_RATE_HZ / (2000 * N_BINS)
     level = -97 + scatter(3)
-    background = level - (24 + scatter(4)) * np.log10((khz + 5) / 35)
+    background = level + background_db(khz, 24 + scatter(4))
     slope = trait("slope")[0] + scatter(0.17) + 0.012 * (excess - mean)  # loud clicks are on axis
-    clicks = (
-        level
-        + excess
-        + slope * (khz - edge)
-        + 10 * np.log10(expit((khz - edge) / trait("width")[0]))
-    )
+    clicks = level + excess + click_db(khz, edge, trait("width")[0], slope)
     recorder = (
         10 * np.log10(1 / (1 + (1.1 / (khz + 0.4)) ** 6))  # the detector's 1 kHz high-pass
-        - 10 * np.log10(1 + (khz / 62) ** 16)  # the anti-aliasing filter
+        + recorder_db(khz)
         + tilt_db_per_octave * np.log2((khz + 0.4) / 25)
     )
     ripple = sum(

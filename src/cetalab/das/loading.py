@@ -19,6 +19,7 @@ from cetalab.das.records import Record, find_records
 from cetalab.das.simulate import Scene, example_scenes
 from cetalab.das.water import Water
 from cetalab.errors import InputError
+from cetalab.resources import TABLE_SUFFIXES
 
 PLACES = ["emitted_s", "x_m", "y_m"]
 
@@ -83,7 +84,7 @@ def load_recordings(
         "cable": read_cable(cable, **cable_layout) if cable else None,
         "truth": read_picks(annotations, with_notes=True) if annotations else None,
     }
-    is_table = origin.path.is_file() and origin.path.suffix.lower() in tables.SUFFIXES
+    is_table = origin.path.is_file() and origin.path.suffix.lower() in TABLE_SUFFIXES
     if is_table or is_das4whales_picks(origin.path):
         return Recordings(origin=origin, kind="own", picks=read_picks(origin.path), **known)
     records, problems = find_records(origin.path, first_distance_m=first_distance_m)

@@ -15,6 +15,7 @@ from cetalab.feeding.boris import read_boris
 from cetalab.feeding.gape import length_m
 from cetalab.feeding.labels import events_by_tag, label_tag
 from cetalab.feeding.tags import seconds_at, with_table
+from cetalab.resources import TABLE_SUFFIXES
 
 BAND = ["fluking_low_hz", "fluking_high_hz"]
 # For each table: its numbers, its times, and numbers that it need not have.
@@ -73,7 +74,7 @@ def read_labels(
     path: str | Path, names: Collection[str], *, behaviour: str, close_open: bool = False
 ) -> dict[str, pd.DataFrame]:
     """Each deployment's events, from a BORIS file or a folder of them."""
-    files = batch.find_files(path, {".boris", *tables.SUFFIXES})
+    files = batch.find_files(path, {".boris", *TABLE_SUFFIXES})
     parts = [
         read_boris(file, close_open=close_open).replace({"observation": {"": file.stem}})
         for file in files

@@ -13,8 +13,9 @@ from cetalab import batch, tables
 from cetalab.errors import InputError, listing, refuse
 from cetalab.feeding import filters
 from cetalab.feeding.tags import GRAVITY, check_tag, make_tag, seconds_at, with_table
+from cetalab.resources import TABLE_SUFFIXES
 
-SUFFIXES = {".mat", ".nc", *tables.SUFFIXES}
+SUFFIXES = {".mat", ".nc", *TABLE_SUFFIXES}
 MATLAB_EPOCH_DAY = 719_529
 AUTHORS_UTC_OFFSET_H = -3  # their tables are in Atlantic Daylight Time
 _QUIETLY = threading.Lock()
@@ -182,7 +183,7 @@ def _plain_table(
             "Make a PRH file from it with the CATS toolbox, and give that."
         )
     clock = next((name for name in ("time_utc", "time_s", "time") if name in cells), "time_utc")
-    is_seconds = clock == "time_s" or (
+    is_seconds = clock == "time_s" or bool(
         clock == "time" and cells[clock].str.fullmatch(r"[\d.,]{1,13}").all()
     )
     numbers = ["depth_m", *(name for name in COLUMNS if name in cells and name != "depth_m")]

@@ -14,7 +14,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
-from cetalab.datasets import locate, read_run
+from cetalab.datasets import described_for, locate, read_run
 from cetalab.errors import InputError
 from cetalab.resources import STUDY_OF, notebook_path
 from cetalab.runner.plan import Job
@@ -60,7 +60,7 @@ def execute(job: Job) -> bool:
     """Run one notebook and leave it, with its HTML, beside the results that it wrote."""
     source, folder, started = notebook_path(job.notebook), job.out / job.notebook, time.monotonic()
     job.out.mkdir(parents=True, exist_ok=True)
-    print(f"{source.stem}: {job.origin.notice}", flush=True)
+    print(f"{source.stem}: {described_for(job.notebook, job.origin).notice}", flush=True)
     unfinished = job.out / f"{source.stem}.unfinished.ipynb"
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 from cetalab import datasets, parameters
 from cetalab.errors import InputError, nearest
-from cetalab.resources import STUDIES, STUDY_OF
+from cetalab.resources import AUDIO_NOTEBOOKS, STUDIES, STUDY_OF, TABLE_SUFFIXES
 
 OPTIONS = ["--data", "--quick", "--out"]
 
@@ -54,7 +54,10 @@ def select(names: Sequence[str]) -> list[str]:
 
 def plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
     """Give each selected notebook the parameters that it knows; refuse those that none knows."""
-    declared = {notebook: parameters.declared(notebook) for notebook in select(names)}
+    chosen = select(names)
+    if Path(given.get("data", "")).suffix.lower() in TABLE_SUFFIXES:
+        chosen = [n for n in chosen if n not in AUDIO_NOTEBOOKS or n in names]
+    declared = {notebook: parameters.declared(notebook) for notebook in chosen}
     everyone = {name: p for known in declared.values() for name, p in known.items()}
     parameters.checked(given, everyone)
     jobs: list[Job] = []

@@ -1,0 +1,117 @@
+"""Whale or ice? Extra trees on the fine shape of the spectrum, with a band left for review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.spatial import KDTree
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import GroupKFold
+
+from cetalab.clicks.bands import fixed_band_levels
+from cetalab.parallel import thread_map
+
+NOISE = "noise"
+BANDS_HZ = list(pairwise(range(5625, 44_500, 1125)))  # which any accepted rate can carry
+N_TREES, N_FOLDS, FEWEST = 200, 5, 5
+# In training, the band leaves this share of whale hours below it and of noise hours above it.
+WHALES_LOST, NOISE_PASSED = 0.02, 0.003
+UNUSUAL_BEYOND = 1.5  # times the distance within which 99% of training events have a neighbour
+
+
+@dataclass(frozen=True)
+class Screen:
+    trees: ExtraTreesClassifier
+    review: tuple[float, float]  # shares of the vote between which an analyst must look
+    shapes: KDTree
+    farthest: float
+    held_out: pd.DataFrame  # the training events, each scored by trees from other weeks
+
+    def apply(self, events: xr.Dataset) -> pd.DataFrame:
+        """Each event's share of ``whale`` votes, and if it is ``unusual`` for the trees."""
+        x = shape_features(events)
+        columns = {
+            "whale": self.trees.predict_proba(x)[:, 1],
+            "unusual": self.shapes.query(x[:, : len(BANDS_HZ)])[0] > UNUSUAL_BEYOND * self.farthest,
+        }
+        return pd.DataFrame(columns, events.indexes["event"])
+
+    def verdicts(self, found: pd.DataFrame) -> np.ndarray:
+        """For rows of `apply`: "whale", "noise" or "review"."""
+        is_sure = ~found["unusual"]
+        return np.select(
+            [
+                is_sure & (found["whale"] < self.review[0]),
+                is_sure & (found["whale"] > self.review[1]),
+            ],
+            [NOISE, "whale"],
+            "review",
+        )
+
+
+def shape_features(events: xr.Dataset) -> np.ndarray:
+    """Levels in bands of 1.1 kHz about their mean, and the steps between them."""
+    levels = fixed_band_levels(events, BANDS_HZ)
+    return np.hstack([levels - levels.mean(axis=1, keepdims=True), np.diff(levels)])
+
+
+def fit_screen(labelled: Sequence[xr.Dataset], *, seed: int = 0) -> Screen | None:
+    """Learn noise from all other classes; None without five events of each kind."""
+    is_whale = np.concatenate([[], *(events["species"] != NOISE for events in labelled)]).astype(
+        bool
+    )
+    if min(is_whale.sum(), (~is_whale).sum()) < FEWEST:
+        return None
+    x = np.vstack([shape_features(events) for events in labelled])
+    start = np.concatenate([events["start"] for events in labelled])
+    # Hours of one week share their ice and their whales. A short record has only its hours.
+    weeks = (start - start.min()) // np.timedelta64(7, "D")
+    groups = weeks if len(set(weeks)) >= N_FOLDS else np.arange(len(x))
+    folds = list(GroupKFold(N_FOLDS).split(x, is_whale, groups))
+
+    def grow(rows: np.ndarray) -> ExtraTreesClassifier:
+        return ExtraTreesClassifier(N_TREES, random_state=seed).fit(x[rows], is_whale[rows])
+
+    *grown, trees = thread_map(grow, [*(train for train, _ in folds), np.arange(len(x))])
+    votes = np.empty(len(x))
+    for each, (_, test) in zip(grown, folds, strict=True):
+        votes[test] = each.predict_proba(x[test]) @ each.classes_
+    review = (
+        min(np.quantile(votes[is_whale], WHALES_LOST), 0.5),
+        max(np.quantile(votes[~is_whale], 1 - NOISE_PASSED), 0.5),
+    )
+    shapes = KDTree(x[:, : len(BANDS_HZ)])
+    farthest = np.quantile(shapes.query(shapes.data, [2])[0], 0.99)
+    held_out = pd.DataFrame({"whale": votes, "unusual": False, "is_whale": is_whale})
+    return Screen(trees, (float(review[0]), float(review[1])), shapes, float(farthest), held_out)
+
+
+def screen_tests(screen: Screen, others: dict[str, xr.Dataset]) -> dict[str, pd.DataFrame]:
+    """The votes and the truth, for the training events by week and for each of ``others``."""
+    return {"Other weeks of the training events": screen.held_out} | {
+        name: screen.apply(events).assign(is_whale=events["species"].to_numpy() != NOISE)
+        for name, events in others.items()
+    }
+
+
+def screen_scores(screen: Screen, tests: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """What the screen spares an analyst, and what that costs."""
+    rows = {}
+    for name, found in tests.items():
+        verdict, is_whale = screen.verdicts(found), found["is_whale"]
+        rows[name] = {
+            "events": len(found),
+            "whales": is_whale.sum(),
+            "average_precision": average_precision_score(is_whale, found["whale"])
+            if is_whale.nunique() == 2
+            else np.nan,
+            "to_review": (verdict == "review").sum(),
+            "spared": (verdict != "review").sum(),
+            "whales_lost": (is_whale & (verdict == NOISE)).sum(),
+            "noise_passed": (~is_whale & (verdict == "whale")).sum(),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("test")
