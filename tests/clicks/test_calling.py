@@ -56,7 +56,7 @@ def test_an_event_unlike_any_in_training_is_flagged():
 
 def test_a_corrected_events_table_comes_back_as_labels(cetalab, tmp_path, no_published_files):
     folder, out = tmp_path / "sound", tmp_path / "out"
-    planted = write_deployment(folder, seconds=2.5)
+    planted = write_deployment(folder)
     (folder / "North bay").rename(folder / "=North <b>")
     code, output = cetalab("run", "clicks", "--quick", "--data", folder, "--out", out)
     assert code == 0 and "unconfirmed" in output and "02_classify_clicks is left out" in output, (

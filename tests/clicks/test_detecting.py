@@ -119,7 +119,7 @@ def sound():
 
 
 def test_files_spans_and_an_hours_edge_change_no_click(sound, tmp_path):
-    samples, truth = sound
+    samples, truth = (32767 * sound[0]).astype(np.int16), sound[1]
     soundfile.write(tmp_path / "whole.wav", samples, RATE)
     one_pass = clicks.detect(tmp_path / "whole.wav").query("click_type > 0")
     assert len(one_pass) > 0.9 * len(truth)

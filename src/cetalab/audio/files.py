@@ -45,7 +45,9 @@ class AudioFile:
                 file.seek(start)
             for at in range(start, stop, size):
                 block = file.read(wanted := min(size, stop - at), dtype, always_2d=True)
-                yield np.ascontiguousarray(block[:, channel - 1])
+                samples = np.ascontiguousarray(block[:, channel - 1])
+                is_spoilt = self.subtype in ("FLOAT", "DOUBLE") and not np.isfinite(samples).all()
+                yield np.nan_to_num(samples, posinf=0, neginf=0) if is_spoilt else samples
                 if len(block) < wanted:
                     raise EOFError("it ends before its header says")
 

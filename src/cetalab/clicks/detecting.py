@@ -240,9 +240,7 @@ def _detect_span(span: Span, settings: Trigger, channel: int) -> batch.Tables:
     def time_of(number: np.ndarray, frame: np.ndarray) -> np.ndarray:
         return starts[number] + np.round(frame * (1e9 / rate_hz)).astype("m8[ns]")
 
-    for found in find_triggers(
-        blocks(), rate_hz, settings, n_before=spectra.fft_length(rate_hz) // 2
-    ):
+    for found in find_triggers(blocks(), rate_hz, settings, n_before=spectra.fft_length(rate_hz)):
         at = first + found.start_sample
         number, frame = chain.file_of(at)
         ours = (at >= span.start) & (at < span.stop) & (frame >= skips[number])
@@ -308,18 +306,23 @@ def _summarise(
         spectra.measure_clicks(channels[0], before, rate_hz),
     ]
     clicks = pd.concat([part.reset_index(drop=True) for part in described], axis=1)[CLICK_COLUMNS]
+    # Background is cut to each click's length, so that the window treats both alike.
     noise = (
         [spectra.pampal_noise_frames(clips, n // 2) for clips in channels]
         if noise_from_clip
-        else [before.frames(n // 2)]
+        else [before._replace(lengths=channels[0].lengths).frames(n)]
     )
+    window = np.cumsum(np.hanning(n) ** 2)
+    filled = np.sqrt(window[np.minimum(channels[0].lengths, n) - 1] / window[-1])
     frames = {"clicks": [spectra.click_frames(clips, n) for clips in channels], "noise": noise}
     hours, hour_of = np.unique(clicks["time"].to_numpy("M8[h]"), return_inverse=True)
     members, sums = (hour_of == np.arange(len(hours))[:, None]).astype(float), []
     for what, each in frames.items():
         amplitudes = np.mean([spectra.amplitudes(one) for one in each], axis=0)
         total = on_standard_bins(members @ amplitudes, rate_hz)
-        sums.append(total.assign(hour=hours, what=what, n=members.sum(axis=1)))
+        sums.append(
+            total.assign(hour=hours, what=what, n=members.sum(axis=1), filled=members @ filled)
+        )
         if what == "clicks":
             some = slice(None, None, 1 + len(clicks) // EXAMPLES_PER_BATCH)
             tables["examples"] = (

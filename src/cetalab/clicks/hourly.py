@@ -37,7 +37,7 @@ def hourly_events(
     """The mean click and noise spectra of each hour with enough clicks; see `make_events`."""
     if min_clicks < 1:
         raise InputError(f"min_clicks must be 1 or more, not {min_clicks}.")
-    sums = found.sums.reindex(columns=["what", "site", "hour", "n", *BINS]).set_index(
+    sums = found.sums.reindex(columns=["what", "site", "hour", "n", "filled", *BINS]).set_index(
         ["site", "hour"]
     )
     sums = (
@@ -58,7 +58,7 @@ def hourly_events(
     noise_db = np.full((len(labels), len(BINS) // 2), np.nan)
     coarse = level_db(noise)[:, ::2] + 10 * np.log10(2)
     noise_db[:, : coarse.shape[1]] = coarse
-    return make_events(
+    events = make_events(
         labels,
         spectrum_db=level_db(clicks),
         noise_db=noise_db,
@@ -66,6 +66,7 @@ def hourly_events(
         fft_length=PAPERS_FFT,
         clip_level_db=np.nan if sensitivity_db is None else sensitivity_db,
     )
+    return events.assign(window_filled=("event", (clicks["filled"] / clicks["n"]).to_numpy(float)))
 
 
 def spectra_table(events: xr.Dataset) -> pd.DataFrame:
@@ -82,13 +83,17 @@ def spectra_table(events: xr.Dataset) -> pd.DataFrame:
 
 
 def spectrum_levels(events: xr.Dataset) -> pd.DataFrame:
-    """Each event's clicks and background in dB re 1 µPa²/Hz, given the recorder's sensitivity."""
+    """Each event's clicks and background in dB re 1 µPa²/Hz, given the recorder's sensitivity.
+
+    What short clips lose by filling only part of the window is given back.
+    """
     per_hz = events.clip_level_db - 10 * np.log10(1.5 * STANDARD_HZ[1])  # a Hann bin is 1.5 wide
+    per_hz = per_hz - 20 * np.log10(events["window_filled"])
     noise = events["noise_db"].rename(noise_frequency="frequency") - 10 * np.log10(2)
     both = xr.Dataset(
         {
             "clicks_db": events["spectrum_db"],
-            "noise_db": noise.reindex_like(events["spectrum_db"], "ffill"),
+            "noise_db": noise.reindex_like(events["spectrum_db"], method="ffill"),
         }
     )
     return (both + per_hz).to_dataframe().round(2)

@@ -55,8 +55,8 @@ def check_rate(clicks: pd.DataFrame, sample_rate_hz: float, source: str) -> None
         raise InputError(f"sample_rate_hz is in hertz, such as 144000, not {sample_rate_hz}.")
     steps = clicks[["start_sample", "time"]].diff()
     seconds = steps["time"].dt.total_seconds()
-    implied = (steps["start_sample"] / seconds)[(seconds > 0.1) & (steps["start_sample"] > 0)]
-    if len(implied) >= 3 and abs(implied.median() / sample_rate_hz - 1) > 0.1:
+    implied = (steps["start_sample"] / seconds)[(seconds > 0.02) & (steps["start_sample"] > 0)]
+    if len(implied) and abs(implied.median() / sample_rate_hz - 1) > 0.1:
         raise InputError(
             f"The clicks in {source} imply about {implied.median():.0f} samples a second, not "
             f"{sample_rate_hz:g}."

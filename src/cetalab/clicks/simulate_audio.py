@@ -12,6 +12,7 @@ from cetalab.clicks.simulate import CLASSES, SAMPLE_RATE_HZ, background_db, clic
 from cetalab.parallel import thread_map
 
 NOISE_RMS, CLICK_S, CRACK_S = 0.002, 0.002, 0.0006
+ICE_DB = [0, 15, 30, 45, 72], [-3, -5, 0, -5, -10]  # kHz, and dB
 FIRST_HOUR = pd.Timestamp("2019-10-01")
 # What each of a site's recorded hours holds, and how many hours hold it.
 HOURS: Mapping[tuple[str, ...], int] = {
@@ -55,7 +56,7 @@ def simulate_audio(
         )
         interval_s = rng.uniform(0.03, 0.05) / len(sources)
         steps = (
-            rng.exponential(interval_s / 3, int(seconds / 0.005))
+            rng.exponential(interval_s / 5, int(seconds / 0.003))
             if source == "noise"
             else np.full(int(seconds / 0.01), interval_s)
         )
@@ -73,15 +74,16 @@ def simulate_audio(
             )
         edge, slope = traits["edge"] * rng.normal(1, 0.03), traits["slope"] + rng.normal(0, 0.12)
         shape = _gain(click_db(khz, edge, traits["width"], slope) + recorder_db(khz))
+        # The published noise events have a broad, low hump where a narwhal has a step.
+        ice_db = np.interp(khz, *ICE_DB) + recorder_db(khz)
         for time_s, height in zip(times, _gain(level_db), strict=True):
             wave = fft.fftshift(fft.irfft(shape * _gain(rng.normal(0, 0.08) * (khz - 35))))
-            if source == "noise":  # ice rings on, and reaches lower
+            if source == "noise":  # ice rings on
                 ringing = rng.standard_normal(m) * np.exp(
                     -np.arange(m) / (0.15 * CRACK_S * rate_hz)
                 )
                 wave = fft.irfft(
-                    fft.rfft(np.roll(ringing / np.linalg.norm(ringing), m // 2))
-                    * np.maximum(shape, 0.3 * _gain(background_db(khz, 12)))
+                    fft.rfft(np.roll(ringing / np.linalg.norm(ringing), m // 2)) * _gain(ice_db)
                 )
             at = round(time_s * rate_hz) - m // 2
             # So that the level is that over the background in a window of 128 samples at 144 kHz.
