@@ -26,7 +26,7 @@ NOTICES = {
     "classify_feeding": "Simulated right whales, and the authors' ages and gapes. Only the gapes "
     "are checked.",
     "detect_notes": "Simulated strain with five real notes planted, and real picks off Oregon. "
-    "{_DAS}",
+    + _DAS,
     "locate_singers": f"Simulated songs, and real arrivals off Oregon. {_DAS}",
 }
 Kind = Literal["published", "simulated", "own"]

@@ -159,15 +159,15 @@ class Run:
     def dataset(self, dataset: xr.Dataset, name: str) -> None:
         """Keep a dataset as netCDF."""
         dataset.assign_attrs(data_origin=self._kind).to_netcdf(
-            self._place(f"{name}.nc"), engine="h5netcdf"
+            self.place(f"{name}.nc"), engine="h5netcdf"
         )
 
     def text(self, text: str, name: str) -> None:
         """Keep a page or any other text, under a name that has its suffix."""
-        self._place(name).write_text(text, encoding="utf-8", newline="\n")
+        self.place(name).write_text(text, encoding="utf-8", newline="\n")
 
-    def _place(self, name: str) -> Path:
-        """Where a file that is too large to hold waits for `finish`."""
+    def place(self, name: str) -> Path:
+        """Where to write a file to be kept among the tables; it waits there for `finish`."""
         self._datasets.append(file := f"tables/{re.sub(UNSAFE, '_', name)}")
         (self._waiting / "tables").mkdir(parents=True, exist_ok=True)
         return self._waiting / file

@@ -10,7 +10,7 @@ ROOT = _PACKAGE.parents[1] if IN_CHECKOUT else _PACKAGE
 
 STUDIES = {
     "clicks": ["detect_clicks", "classify_clicks"],
-    "whistles": ["classify_whistles"],
+    "whistles": ["measure_whistles", "classify_whistles"],
     "feeding": ["prepare_tags", "classify_feeding"],
     "das": ["detect_notes", "locate_singers"],
 }

@@ -26,13 +26,16 @@ NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 FORMULA = r"[=+\-@\t\r]"
 
 
-def read_cells(path: str | Path, *, expected: Collection[str] | Mapping[str, str]) -> pd.DataFrame:
+def read_cells(
+    path: str | Path, *, expected: Collection[str] | Mapping[str, str], quoted: bool = True
+) -> pd.DataFrame:
     """Read a delimited text file or an ``.xlsx`` workbook as stripped text, "" where empty.
 
     The header is the first row with the most ``expected`` names, in any letter case; those
     columns take the expected spelling, or the name that a mapping gives it. A table that begins
     with numbers has no header, and its columns are called "1", "2" and so on. The index is each
-    row's line in the file, and ``attrs["above"]`` has the rows above the header.
+    row's line in the file, and ``attrs["above"]`` has the rows above the header. Unless ``quoted``,
+    a quote is an ordinary character, as it is to Raven.
     """
     path = Path(path).expanduser()
     if not path.is_file():
@@ -40,7 +43,9 @@ def read_cells(path: str | Path, *, expected: Collection[str] | Mapping[str, str
     names = expected if isinstance(expected, Mapping) else {name: name for name in expected}
     spelling = {_folded(alias): name for alias, name in names.items()}
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-    cells, above = _sheet_cells(path, spelling) if is_workbook else _text_cells(path, spelling)
+    cells, above = (
+        _sheet_cells(path, spelling) if is_workbook else _text_cells(path, spelling, quoted)
+    )
     cells = cells.fillna("").apply(lambda column: column.str.strip())
     top, body = cells.iloc[0], cells[cells.ne("").any(axis=1)]
     if _count_numbers(top) == top.ne("").sum():
@@ -194,7 +199,9 @@ def _best(scores: Mapping[tuple[int, str], tuple[int, int]]) -> tuple[int, str]:
     )
 
 
-def _text_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, list[list[str]]]:
+def _text_cells(
+    path: Path, spelling: Collection[str], quoted: bool
+) -> tuple[pd.DataFrame, list[list[str]]]:
     encodings = ["utf_8", "utf_16", "cp1252"]
     decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings).best()
     if decoded is None:
@@ -205,7 +212,7 @@ def _text_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, li
     if not any(line.strip(SEPARATORS + '"\n') for line in lines):
         raise InputError(f"{path.name} is empty.")
     start, separator = _find_header(lines, spelling)
-    rows = _split(lines, start, separator, path.name)
+    rows = _split(lines, start, separator, path.name, quoted or '"' in lines[start])
     pieces = []
     while piece := dict(islice(rows, ROWS_AT_ONCE)):
         columns = zip_longest(*piece.values(), fillvalue="")
@@ -216,10 +223,15 @@ def _text_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, li
 
 
 def _split(
-    lines: list[str], start: int, separator: str, source: str
+    lines: list[str], start: int, separator: str, source: str, quoted: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each row, from the header on, with the line on which it starts."""
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        lines[start:],
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
     line, shortest = start + 1, 0
     try:
         for row in reader:

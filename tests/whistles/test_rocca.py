@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cetalab import InputError, whistles
+from cetalab import InputError, tables, whistles
 
 
 def test_all_variables_equal_roccas_on_its_hundred_contours(fixtures):
@@ -27,3 +27,18 @@ def test_variables_are_finite_and_do_not_depend_on_the_start_time(bins, start_ms
     variables = whistles.measure(time_ms, frequency_hz)
     assert np.isfinite(variables).all()
     assert variables.equals(whistles.measure(time_ms + start_ms, frequency_hz))
+
+
+def test_all_variables_equal_the_analysts_own_output_on_43_real_contours(reference):
+    paths = sorted((reference / "whistles/rocca_real").glob("*/sel_*.csv"))
+    assert len(paths) == 43
+    for folder in {path.parent for path in paths}:
+        names = ["SelectionNumber", *whistles.VARIABLES]
+        sheet = tables.typed(
+            tables.read_cells(folder / "RoccaContourStats.xlsx", expected=names), numbers=names
+        )
+        for path in folder.glob("sel_*.csv"):
+            theirs = sheet.set_index("SelectionNumber").loc[int(path.name.split("_")[1])]
+            ours = whistles.measure(*whistles.read_contour(path).to_numpy().T)
+            # One value in the sheets is rounded to six decimals.
+            np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=5e-7, err_msg=path.name)

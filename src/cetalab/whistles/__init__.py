@@ -1,8 +1,19 @@
 """False killer whale populations from their whistles (Barkley et al. 2019)."""
 
+from cetalab.raven import read_selections
 from cetalab.whistles.claims import claimed_values
+from cetalab.whistles.contours import read_contour, write_contours
 from cetalab.whistles.distributions import differing_everywhere, ks_tests
+from cetalab.whistles.encounters import load_encounters
+from cetalab.whistles.finding import find_whistles
 from cetalab.whistles.loading import Study, encounter_table, load_study, read_whistles
+from cetalab.whistles.measuring import (
+    boxes_of,
+    classify_encounters,
+    measure_all,
+    sample_evenly,
+    with_corrections,
+)
 from cetalab.whistles.protocol import Outcome, evaluate, prune
 from cetalab.whistles.rocca import VARIABLES, measure, measure_many, variable_table
 from cetalab.whistles.scores import (
@@ -14,8 +25,10 @@ from cetalab.whistles.scores import (
     summarise,
     training_table,
 )
+from cetalab.whistles.scoring import detection_scores, match_contours, trace_errors
 from cetalab.whistles.settings import infer_settings, is_uniform, settings_table
 from cetalab.whistles.simulate import simulate_whistles
+from cetalab.whistles.simulate_audio import simulate_audio
 from cetalab.whistles.splits import (
     Design,
     Split,
@@ -25,6 +38,7 @@ from cetalab.whistles.splits import (
     model_classes,
     within_encounter_splits,
 )
+from cetalab.whistles.tracing import trace
 
 __all__ = [
     "VARIABLES",
@@ -32,31 +46,46 @@ __all__ = [
     "Outcome",
     "Split",
     "Study",
+    "boxes_of",
     "claimed_values",
+    "classify_encounters",
     "confusion",
     "confusion_table",
+    "detection_scores",
     "differing_everywhere",
     "encounter_scores",
     "encounter_splits",
     "encounter_table",
     "evaluate",
+    "find_whistles",
     "importance_ranges",
     "infer_settings",
     "is_uniform",
     "ks_tests",
     "leaky_splits",
+    "load_encounters",
     "load_study",
+    "match_contours",
     "matched_splits",
     "measure",
+    "measure_all",
     "measure_many",
     "model_classes",
     "prune",
+    "read_contour",
+    "read_selections",
     "read_whistles",
     "resampled_intervals",
+    "sample_evenly",
     "settings_table",
+    "simulate_audio",
     "simulate_whistles",
     "summarise",
+    "trace",
+    "trace_errors",
     "training_table",
     "variable_table",
+    "with_corrections",
     "within_encounter_splits",
+    "write_contours",
 ]

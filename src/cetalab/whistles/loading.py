@@ -10,12 +10,13 @@ import pandas as pd
 from cetalab import datasets, tables
 from cetalab.errors import InputError, listing, refuse
 from cetalab.whistles.rocca import VARIABLES
+from cetalab.whistles.settings import SETTINGS
 from cetalab.whistles.simulate import simulate_whistles
 
 PUBLISHED_TABLE = "BigRoccaFile_PMN_TowedAll_EDIT_20181124.csv"
 # Two whistles that agree in this many variables are one whistle measured twice.
 ENOUGH_TO_IDENTIFY = 10
-OWN_COLUMNS = ["population", "encounter", "cruise"]
+OWN_COLUMNS = ["population", "encounter", "cruise", *SETTINGS]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ def load_study(
         whistles = simulate_whistles(seed=seed)[0]
     elif origin.kind == "published":
         whistles = _published(origin.path / PUBLISHED_TABLE)
+    elif (handed_over := origin.path / "labelled_whistles.csv").is_file():
+        whistles, notes = read_whistles(handed_over, variables=variables)
     else:
         whistles, notes = read_whistles(
             origin.path,
@@ -77,7 +80,7 @@ def read_whistles(
     """
     keys = {label_column: "label_column", encounter_column: "encounter_column"}
     keys |= {cruise_column: "cruise_column"} if cruise_column else {}
-    cells = tables.read_cells(path, expected=[*keys, *(variables or VARIABLES)])
+    cells = tables.read_cells(path, expected=[*keys, *SETTINGS, *(variables or VARIABLES)])
     names = list(dict.fromkeys(variables)) or [name for name in VARIABLES if name in cells]
     problems = []
     if not names:
@@ -90,7 +93,13 @@ def read_whistles(
     if label_column == encounter_column:
         problems.append("label_column and encounter_column must be different columns.")
     refuse(cells.attrs["source"], problems)
-    table = tables.typed(cells, text=list(keys), numbers=names, parameters=keys)
+    stated = SETTINGS if set(SETTINGS) <= set(cells) else []
+    table = tables.typed(
+        cells, text=list(keys), numbers=[*names, *stated], may_be_empty=stated, parameters=keys
+    )
+    # ROCCA wrote 999 for an undefined gap between inflections until 2014, and 0 since.
+    gaps = [name for name in names if re.fullmatch("INFL.*DELTA", name)]
+    table[gaps] = table[gaps].replace(999, 0)
 
     population, notes = tables.merge_spellings(table[label_column])
     encounter, more = tables.merge_spellings(table[encounter_column])
@@ -111,7 +120,9 @@ def read_whistles(
     if len(constant) == len(names):
         raise InputError(f"None of the variables in {cells.attrs['source']} varies.")
     labels = pd.DataFrame({"population": population, "encounter": encounter, "cruise": cruise})
-    whistles = pd.concat([labels, table[names].drop(columns=constant)], axis=1)[~is_repeat]
+    whistles = pd.concat([labels, table[[*names, *stated]].drop(columns=constant)], axis=1)[
+        ~is_repeat
+    ]
     return _ordered(whistles.reset_index(drop=True), sorted(set(population[~is_repeat]))), notes
 
 

@@ -30,7 +30,16 @@ def infer_settings(whistles: pd.DataFrame) -> pd.DataFrame:
     """Each whistle's ``bin_hz`` and ``hop_ms``, NaN where its row does not reveal them.
 
     That is so for a flat tone, a table with rounded values, and one without ROCCA's columns.
+    A row that states both, as those of ``measure_whistles`` do, is taken at its word.
     """
+    stated = whistles.reindex(columns=SETTINGS).astype(float).round({"bin_hz": 3, "hop_ms": 2})
+    is_stated = stated.notna().all(axis=1)
+    if not is_stated.all():
+        stated[~is_stated] = _from_grid(whistles[~is_stated])
+    return stated
+
+
+def _from_grid(whistles: pd.DataFrame) -> pd.DataFrame:
     settings = pd.DataFrame(np.nan, whistles.index, SETTINGS)
     if not set(NEEDED) <= set(whistles):
         return settings

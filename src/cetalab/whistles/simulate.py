@@ -49,6 +49,23 @@ def simulate_whistles(
     """
     rng = np.random.default_rng(seed)
     counts = encounters or POPULATIONS
+    truth = draw_traits(rng, counts, whistles_per_encounter, population_effect, encounter_effect)
+    is_coarse = truth.groupby("encounter").cumcount() >= 2 / 3 * whistles_per_encounter
+    is_coarse &= mixed_settings & (truth["population"] != list(counts)[-1])
+    truth["bin_hz"] = np.where(is_coarse, COARSE_BIN_HZ, BIN_HZ)
+    contours = (_contour(rng, *row) for row in truth[[*TRAITS, "bin_hz"]].to_numpy())
+    whistles = truth[["population", "encounter", "cruise"]].join(measure_many(contours))
+    return whistles, truth.drop(columns="cruise")
+
+
+def draw_traits(
+    rng: np.random.Generator,
+    counts: dict[str, int],
+    whistles_per_encounter: int,
+    population_effect: float,
+    encounter_effect: float,
+) -> pd.DataFrame:
+    """A row of `TRAITS` for each whistle, for populations with those ``counts`` of encounters."""
     # Fix how far apart the populations lie, so that one seed is as hard as another.
     shifts = rng.standard_normal((len(counts), TRAITS.shape[1]))
     shifts -= shifts.mean(axis=0)
@@ -60,17 +77,26 @@ def simulate_whistles(
             z = rng.standard_normal((whistles_per_encounter, len(shift)))
             z += shift + encounter_effect * rng.standard_normal(len(shift))
             part = pd.DataFrame(z, columns=TRAITS.columns) * TRAITS.loc["sd"] + TRAITS.loc["mean"]
-            is_coarse = part.index >= 2 / 3 * len(part)
-            is_coarse &= mixed_settings and population != list(counts)[-1]
-            part["bin_hz"] = np.where(is_coarse, COARSE_BIN_HZ, BIN_HZ)
             name = f"{population[0]}{number}" if initials_differ else f"{population} {number}"
             parts.append(part.assign(population=population, encounter=name, cruise=""))
     truth = pd.concat(parts, ignore_index=True)
     for label in ("population", "encounter"):
         truth[label] = pd.Categorical(truth[label], truth[label].unique())
-    contours = (_contour(rng, *row) for row in truth[[*TRAITS, "bin_hz"]].to_numpy())
-    whistles = truth[["population", "encounter", "cruise"]].join(measure_many(contours))
-    return whistles, truth.drop(columns="cruise")
+    return truth
+
+
+def shape_hz(
+    rng: np.random.Generator,
+    n_points: int,
+    log_frequency_hz: float,
+    trend: float,
+    log_arch: float,
+    log_wobble: float,
+) -> np.ndarray:
+    along = np.linspace(-0.5, 0.5, n_points)
+    arch = (2 * rng.integers(2) - 1) * np.exp(log_arch) * np.cos(2 * np.pi * along)
+    wobble = np.exp(log_wobble) * np.sin(2 * np.pi * (rng.uniform(1, 3) * along + rng.random()))
+    return np.exp(log_frequency_hz + trend * along + arch + wobble)
 
 
 def _contour(
@@ -83,8 +109,5 @@ def _contour(
     bin_hz: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     n_points = max(round(1000 * np.exp(log_duration_s) / HOP_MS), 12)
-    along = np.linspace(-0.5, 0.5, n_points)
-    arch = (2 * rng.integers(2) - 1) * np.exp(log_arch) * np.cos(2 * np.pi * along)
-    wobble = np.exp(log_wobble) * np.sin(2 * np.pi * (rng.uniform(1, 3) * along + rng.random()))
-    frequency_hz = np.exp(log_frequency_hz + trend * along + arch + wobble)
+    frequency_hz = shape_hz(rng, n_points, log_frequency_hz, trend, log_arch, log_wobble)
     return np.floor(HOP_MS * np.arange(n_points)), bin_hz * np.round(frequency_hz / bin_hz)
