@@ -80,7 +80,7 @@ def _median(rows: np.ndarray) -> np.ndarray:
 
 
 def _running_median(rows: np.ndarray, reach: int) -> np.ndarray:
-    """Along the last axis, over ``reach`` either side; taken at every sixteenth place, for speed."""
+    """Along the last axis, ``reach`` either side; taken at every sixteenth place, for speed."""
     padded = np.pad(rows, [(0, 0)] * (rows.ndim - 1) + [(reach, reach + EVERY)], "symmetric")
     medians = _median(sliding_window_view(padded, 2 * reach, axis=-1)[..., EVERY // 2 :: EVERY, :])
     return np.repeat(medians, EVERY, axis=-1)[..., : rows.shape[-1]]
