@@ -1,6 +1,5 @@
 """The real data that exists for this study: tags on other species, and the authors' gapes."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -28,11 +27,11 @@ def read_humpback(folder: Path) -> xr.Dataset:
     """A CATS record from Monterey Bay at 10 Hz, with its acceleration at 200 Hz."""
     import rdata  # slow to import
 
-    with warnings.catch_warnings(action="ignore"):  # of R classes that are left as plain arrays
-        prh, raw = (
-            rdata.read_rda(folder / f"cats/{n}.rda", constructor_dict={})[n]
-            for n in ("prh_expl", "Araw_expl")
-        )
+    as_arrays = dict.fromkeys(["POSIXct", "data.frame"], lambda values, _: values)
+    prh, raw = (
+        rdata.read_rda(folder / f"cats/{name}.rda", constructor_dict=as_arrays)[name]
+        for name in ("prh_expl", "Araw_expl")
+    )
     tag = make_tag(
         prh["depth"],
         rate_hz=10,
