@@ -80,7 +80,7 @@ class Record:
 
     def read_raw(self, start: int, stop: int, failures: list[Problem] | None = None) -> np.ndarray:
         """As `read`, at the files' own rate."""
-        values = np.empty((len(self.first.distance_m), stop - start), np.float32)
+        values = np.zeros((len(self.first.distance_m), stop - start), np.float32)
         filled = 0
         for piece, begin, end in self._raw_parts(start, stop):
             try:
