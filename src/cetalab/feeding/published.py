@@ -27,7 +27,7 @@ def read_humpback(folder: Path) -> xr.Dataset:
     """A CATS record from Monterey Bay at 10 Hz, with its acceleration at 200 Hz."""
     import rdata  # slow to import
 
-    as_arrays = dict.fromkeys(["POSIXct", "data.frame"], lambda values, _: values)
+    as_arrays: dict = dict.fromkeys(["POSIXct", "data.frame"], lambda values, _: values)
     prh, raw = (
         rdata.read_rda(folder / f"cats/{name}.rda", constructor_dict=as_arrays)[name]
         for name in ("prh_expl", "Araw_expl")
