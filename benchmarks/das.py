@@ -72,7 +72,7 @@ def files_to_notes(folder: str) -> None:
     """Run in a process of its own, so that the peak of memory is this work's."""
     start = time.perf_counter()
     records, _ = das.find_records(folder)
-    picks = das.associate(das.detect(records).picks)
+    picks = das.associate(das.detect(records).picks, method="paper")
     n_notes, seconds = len(das.describe_notes(picks)), time.perf_counter() - start
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1e9 if sys.platform == "darwin" else 1e6

@@ -38,6 +38,7 @@ class Recordings:
     planted: pd.DataFrame | None = None
     real_notes: Sequence[Example] = ()
     real_picks: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict)
+    real_cables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def files(self) -> set[str]:
@@ -111,7 +112,7 @@ def load_surveys(
     )
     if origin.path is None or origin.kind == "published":
         made = _simulated(origin, minutes, seed)
-        picks = associate(made.detect(measure=False).picks)
+        picks = associate(made.detect(measure=False).picks, made.cable)
         survey = Survey(kind="simulated", picks=picks, cable=made.cable, known=made.planted)
         return origin, survey, _ooi_surveys(origin.path) if origin.path else {}
 
@@ -156,6 +157,9 @@ def _simulated(origin: datasets.Origin, minutes: float, seed: int) -> Recordings
         ]
         real["real_picks"] = {
             name: published.ooi_picks(folder, name) for name in published.OOI_CABLES
+        }
+        real["real_cables"] = {
+            name: published.ooi_cable(folder, name) for name in published.OOI_CABLES
         }
     return Recordings(
         origin=origin,

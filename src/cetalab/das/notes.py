@@ -8,7 +8,9 @@ import pandas as pd
 
 from cetalab import tables
 from cetalab.das import clustering
+from cetalab.das.cable import check_cable
 from cetalab.das.clustering import CLUSTERING, NONE, Clustering
+from cetalab.das.curves import notes_on_curves
 from cetalab.das.features import FEATURES
 from cetalab.das.hyperbola import Hyperbola, fit_hyperbola
 from cetalab.errors import InputError, listing, refuse
@@ -30,16 +32,25 @@ OPTIONAL = ["n_bands", "lowest_band_hz", "highest_band_hz", *FEATURES]
 
 
 def associate(
-    picks: pd.DataFrame, *, method: str = "paper", settings: Clustering = CLUSTERING
+    picks: pd.DataFrame,
+    cable: pd.DataFrame | None = None,
+    *,
+    method: str = "curves",
+    settings: Clustering = CLUSTERING,
 ) -> pd.DataFrame:
     """Return the picks with a ``note`` number, -1 for none. Needs ``time_s`` and ``distance_m``.
 
-    "paper" clusters the picks that are not ``in_stripe``, merges near clusters, fits a hyperbola
-    to each, and gives it every pick within 0.5 s.
+    "curves" finds the arrival curves of sound along the ``cable``, or along a straight one, and
+    so parts notes that cross. "paper" clusters the picks that are not ``in_stripe`` with those
+    ``settings``, merges near clusters, and gives each one's hyperbola every pick within 0.5 s.
     """
     check_picks(picks)
+    if method == "curves":
+        if cable is not None:
+            check_cable(cable)
+        return picks.assign(note=notes_on_curves(picks, cable))
     if method != "paper":
-        raise InputError(f"method must be 'paper', not {method!r}.")
+        raise InputError(f"method must be 'curves' or 'paper', not {method!r}.")
     boxes = clustering.bounding_boxes(picks, clustering.find_clusters(picks, settings))
     note, _ = clustering.fit_boxes(picks, clustering.merge_boxes(boxes, settings))
     return picks.assign(note=note.to_numpy())

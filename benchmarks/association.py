@@ -1,0 +1,62 @@
+"""Score and time both ways of gathering picks into notes, on two cores.
+
+Neither the south record nor these seeds were used in tuning.
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+from timing import on_cores, timed
+
+from cetalab import das, datasets
+from cetalab.das import published
+
+COUNTS = ["true_notes", "reported", "found"]
+SINGERS = [(5000, "AB", 12.6), (8500, "B", 14.5), (12_000, "A", 25)]
+
+
+def trio(seed: int) -> das.Scene:
+    rng = np.random.default_rng(seed)
+    singers = [
+        das.Singer(
+            x_m=x_m + rng.uniform(-1000, 1000),
+            y_m=rng.choice([-1, 1]) * rng.uniform(400, 1400),
+            heading_deg=rng.uniform(0, 360),
+            pattern=pattern,
+            interval_s=interval_s,
+            first_s=rng.uniform(15, 27),
+        )
+        for x_m, pattern, interval_s in SINGERS
+    ]
+    return das.Scene(
+        cable=das.simulate_cable(), singers=singers, seconds=200, impulses_per_minute=3, seed=seed
+    )
+
+
+def scores(picks: pd.DataFrame, truth: pd.DataFrame, cable: pd.DataFrame) -> pd.DataFrame:
+    ways = {"curves, with the route": {"cable": cable}, "curves, without": {}}
+    rows = {}
+    for way, options in (ways | {"paper": {"method": "paper"}}).items():
+        start = time.perf_counter()
+        found = das.associate(picks, **options)
+        rows[way] = {"seconds": time.perf_counter() - start} | das.score(found, truth)
+    return pd.DataFrame(rows).T[[*COUNTS, "seconds"]]
+
+
+with on_cores(2):
+    scenes = [trio(seed) for seed in range(100, 106)]
+    picked = [das.detect([scene.record()], measure=False).picks for scene in scenes]
+    das.associate(picked[0])  # compiles
+    tables = [scores(p, s.arrivals(), s.cable) for p, s in zip(picked, scenes, strict=True)]
+    results = {"three simulated singers": sum(tables)}
+    for repeats in (10, 40):
+        long = pd.concat([picked[0].eval(f"time_s = time_s + {200 * k}") for k in range(repeats)])
+        seconds = timed(lambda picks=long: das.associate(picks, scenes[0].cable))()
+        print(f"{200 * repeats / 60:.0f} min on 18 km of cable: {seconds:.1f} s")
+    folder = datasets.locate("das", "auto").path
+    for name in published.OOI_CABLES if folder else []:
+        results[name] = scores(
+            *published.ooi_picks(folder, name), published.ooi_cable(folder, name)
+        )
+    print(pd.concat(results).round(2).to_string())

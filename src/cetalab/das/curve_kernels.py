@@ -1,0 +1,163 @@
+"""Compiled loops of the search for arrival curves. Images are over (stretch of cable, tick)."""
+
+import numpy as np
+
+from cetalab.compiled import kernel
+
+SPEED_M_S = 1500.0
+CELL_S, TICK_S, NEAR_S = 0.3, 0.125, 0.3
+# Each round of refinement reaches this far for cells; its steps are damped by these prior SDs.
+REACHES_S, PLACE_SD_M, SPEED_SD = (0.45, 0.4, 0.35, 0.3), 1500.0, 0.02
+SCATTER_S = 0.15
+UNITS, MOST = 8, 30_000  # the scan counts evidence in 16 bits, to fit more into a vector
+LEVEL_S, LEVEL_M, STRIPE_CELLS = 0.06, (1500, 4000), 25
+GAP = 8.0  # a curve that loses this much evidence has left its note: 1.2 km of silence, end-on
+ABEAM = 0.2  # what a cell counts for where the fibre should be deaf
+
+
+@kernel
+def cells(
+    time_s: np.ndarray, stretch: np.ndarray, fewest: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The time and stretch of each burst of picks, from picks sorted by stretch and then time."""
+    n = len(time_s)
+    count, stop = np.empty(n, np.int64), 0
+    for i in range(n):
+        while stop < n and stretch[stop] == stretch[i] and time_s[stop] - time_s[i] <= CELL_S:
+            stop += 1
+        count[i] = stop - i
+    middles, i = np.empty(n, np.int64), 0
+    n_cells = 0
+    while i < n:
+        if count[i] < fewest[stretch[i]]:
+            i += 1
+            continue
+        fullest = i + np.argmax(count[i : i + count[i]])
+        middles[n_cells] = fullest + count[fullest] // 2
+        n_cells, i = n_cells + 1, fullest + count[fullest]
+    return time_s[middles[:n_cells]], stretch[middles[:n_cells]]
+
+
+@kernel
+def in_stripes(cell_s: np.ndarray, cell_m: np.ndarray) -> np.ndarray:
+    """Which cells, sorted by time, share an instant with kilometres of cable, as no sound could."""
+    starts = np.searchsorted(cell_s, cell_s - LEVEL_S)
+    stops = np.searchsorted(cell_s, cell_s + LEVEL_S)
+    n_level = np.zeros(len(cell_s) + 1, np.int64)
+    for i in range(len(cell_s)):
+        n_level[i + 1] = n_level[i]
+        for j in range(starts[i], stops[i]):
+            if LEVEL_M[0] < abs(cell_m[j] - cell_m[i]) < LEVEL_M[1]:
+                n_level[i + 1] += 1
+                break
+    return n_level[stops] - n_level[starts] >= np.maximum(STRIPE_CELLS, 0.6 * (stops - starts))
+
+
+@kernel
+def paint(image: np.ndarray, cell_s: np.ndarray, cell_at: np.ndarray, worth: np.ndarray) -> None:
+    for time, at in zip(cell_s, cell_at):  # noqa: B905, numba has no `strict`
+        for tick in range(int((time - 2 * NEAR_S) / TICK_S), int((time + 2 * NEAR_S) / TICK_S) + 1):
+            image[at, tick] = max(
+                image[at, tick], UNITS * worth[at] * _closeness(tick * TICK_S - time) + 0.5
+            )
+
+
+@kernel
+def scan(
+    image: np.ndarray, route: np.ndarray, miss: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Over (apex, tick of the first arrival): the best evidence of any range, and which that is."""
+    n_ticks = image.shape[1]
+    score = np.zeros((len(places), n_ticks), np.float32)
+    which = np.zeros((len(places), n_ticks), np.int64)
+    running, best = np.empty(n_ticks, np.int16), np.empty(n_ticks, np.int16)
+    for apex in range(len(places)):
+        for k in range(places.shape[1]):
+            range_m, exposure = _geometry(route, places[apex, k, 0], places[apex, k, 1])
+            nearest_m = range_m.min()
+            running[:], best[:] = 0, 0
+            for at in range(len(route)):
+                delay = int((range_m[at] - nearest_m) / SPEED_M_S / TICK_S + 0.5)
+                row, cost = (
+                    image[at, min(delay, n_ticks) :],
+                    np.int16(UNITS * miss[at] * exposure[at] + 0.5),
+                )
+                for tick in range(np.uint64(len(row))):
+                    total = np.int16(running[tick] + row[tick] - cost)
+                    running[tick] = min(max(total, np.int16(0)), np.int16(MOST))
+                    best[tick] = max(best[tick], running[tick])
+            for tick in range(n_ticks):
+                if best[tick] > score[apex, tick]:
+                    score[apex, tick], which[apex, tick] = best[tick], k
+    return score / UNITS, which
+
+
+@kernel
+def refine(
+    guess: np.ndarray,
+    held_s: np.ndarray,
+    route: np.ndarray,
+    worth: np.ndarray,
+    miss: np.ndarray,
+    chance: np.ndarray,
+) -> tuple[np.ndarray, int, int, float]:
+    """Move ``guess`` (x, y, first arrival, slowness) onto the cells whose times ``held_s`` holds.
+
+    Returns the curve's times, and the first stretch, last stretch and evidence of its best part.
+    """
+    off_s, slopes = np.empty(len(route)), np.empty(4)
+    for round_ in range(len(REACHES_S) + 1):
+        range_m, exposure = _geometry(route, guess[0], guess[1])
+        nearest = range_m.argmin()
+        travel_s = (range_m - range_m[nearest]) / SPEED_M_S
+        time_s = guess[2] + guess[3] * travel_s
+        first = last = start = 0
+        running = evidence = peak = 0.0
+        for at in range(len(route)):
+            tick, off_s[at] = int(time_s[at] / TICK_S), np.inf
+            for near in range(max(tick - 3, 0), min(tick + 4, held_s.shape[1])):
+                if abs(held_s[at, near] - time_s[at]) < abs(off_s[at]):
+                    off_s[at] = held_s[at, near] - time_s[at]
+            gain = worth[at] * min(ABEAM + 2 * exposure[at], 1)
+            # Even abeam, a stretch costs more than chance alone would gain there.
+            cost = max(miss[at] * exposure[at], 1.5 * gain * chance[at])
+            running += gain * _closeness(off_s[at]) - cost
+            peak = max(peak, running)
+            if running <= 0 or running < peak - GAP:
+                running, peak, start = 0.0, 0.0, at + 1
+            elif running > evidence and abs(off_s[at]) < NEAR_S:
+                first, last, evidence = start, at, running
+        if round_ == len(REACHES_S) or not evidence:
+            break
+        normal = np.diag(np.array([PLACE_SD_M, PLACE_SD_M, 1.0, SPEED_SD]) ** -2)
+        pull = np.array([0, 0, 0, (1 - guess[3]) / SPEED_SD**2])
+        for at in range(first, last + 1):
+            if abs(off_s[at]) < REACHES_S[round_]:
+                for axis in range(2):
+                    towards = (guess[axis] - route[at, axis]) / range_m[at]
+                    towards -= (guess[axis] - route[nearest, axis]) / range_m[nearest]
+                    slopes[axis] = towards / SPEED_M_S
+                slopes[2], slopes[3] = 1, travel_s[at]
+                for i in range(4):
+                    pull[i] += slopes[i] * off_s[at] / SCATTER_S**2
+                    for j in range(4):
+                        normal[i, j] += slopes[i] * slopes[j] / SCATTER_S**2
+        guess += np.linalg.solve(normal, pull)
+    return time_s, first, last, evidence
+
+
+@kernel
+def _closeness(off_s: float) -> float:
+    return max(0.0, 1 - (off_s / (1.3 * NEAR_S)) ** 4)
+
+
+@kernel
+def _geometry(route: np.ndarray, x_m: float, y_m: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each stretch's range, and its exposure: 0 where sound arrives side-on, 1 where end-on."""
+    range_m, exposure = np.empty(len(route)), np.empty(len(route))
+    for at in range(len(route)):
+        dx, dy = route[at, 0] - x_m, route[at, 1] - y_m
+        range_m[at] = np.sqrt(dx * dx + dy * dy + route[at, 2] ** 2 + 1)
+        cosine = (dx * route[at, 3] + dy * route[at, 4]) / range_m[at]
+        exposure[at] = min(max((cosine**2 - 0.3) / 0.4, 0.1), 1)
+    return range_m, exposure
