@@ -1,6 +1,6 @@
 """Score and time both ways of gathering picks into notes, on two cores.
 
-Neither the south record nor these seeds were used in tuning.
+These seeds were not used in tuning.
 """
 
 import time
@@ -12,7 +12,7 @@ from timing import on_cores, timed
 from cetalab import das, datasets
 from cetalab.das import published
 
-COUNTS = ["true_notes", "reported", "found"]
+COUNTS = ["true_notes", "reported", "found", "faint"]
 SINGERS = [(5000, "AB", 12.6), (8500, "B", 14.5), (12_000, "A", 25)]
 
 
@@ -45,7 +45,7 @@ def scores(picks: pd.DataFrame, truth: pd.DataFrame, cable: pd.DataFrame) -> pd.
 
 
 with on_cores(2):
-    scenes = [trio(seed) for seed in range(100, 106)]
+    scenes = [trio(seed) for seed in range(200, 212)]
     picked = [das.detect([scene.record()], measure=False).picks for scene in scenes]
     das.associate(picked[0])  # compiles
     tables = [scores(p, s.arrivals(), s.cable) for p, s in zip(picked, scenes, strict=True)]

@@ -55,7 +55,16 @@ def test_real_notes_are_found_and_shifted_channels_give_none(reference):
         channel = pd.factorize(picks["distance_m"])[0]
         picks["time_s"] = (picks["time_s"] + rng.uniform(0, 70, channel.max() + 1)[channel]) % 70
         assert (das.associate(picks, cable)["note"] == -1).all()
-    assert sum(each["found"] for each in scores) >= 20
+    found, reported = (sum(each[name] for each in scores) for name in ("found", "reported"))
+    assert found >= 20 and found >= 0.6 * reported
+
+
+def test_two_songs_stay_apart_where_two_notes_lie_along_one_curve():
+    near = [note(k, 5000, 500, 20 + 12 * k, span_m=(2800, 7200)) for k in range(7)]
+    far = [note(7 + k, 8000, 1000, 25.8 + 15 * k, span_m=(5800, 10_500)) for k in range(5)]
+    truth = pd.concat(near + far)
+    scores = das.score(das.associate(truth), truth)
+    assert scores["found"] == scores["reported"] == 12
 
 
 def test_the_real_estepona_note_is_one_note(reference):

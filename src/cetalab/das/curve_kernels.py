@@ -9,6 +9,7 @@ CELL_S, TICK_S, NEAR_S = 0.3, 0.125, 0.3
 # Each round of refinement reaches this far for cells; its steps are damped by these prior SDs.
 REACHES_S, PLACE_SD_M, SPEED_SD = (0.45, 0.4, 0.35, 0.3), 1500.0, 0.02
 SCATTER_S = 0.15
+MARKED = 4  # ticks each side of a cell, which cover the longest reach
 UNITS, MOST = 8, 30_000  # the scan counts evidence in 16 bits, to fit more into a vector
 LEVEL_S, LEVEL_M, STRIPE_CELLS = 0.06, (1500, 4000), 25
 GAP = 8.0  # a curve that loses this much evidence has left its note: 1.2 km of silence, end-on
@@ -54,12 +55,28 @@ def in_stripes(cell_s: np.ndarray, cell_m: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def paint(image: np.ndarray, cell_s: np.ndarray, cell_at: np.ndarray, worth: np.ndarray) -> None:
-    for time, at in zip(cell_s, cell_at):  # noqa: B905, numba has no `strict`
-        for tick in range(int((time - 2 * NEAR_S) / TICK_S), int((time + 2 * NEAR_S) / TICK_S) + 1):
-            image[at, tick] = max(
-                image[at, tick], UNITS * worth[at] * _closeness(tick * TICK_S - time) + 0.5
-            )
+def mark_nearest(nearest_s: np.ndarray, cell_s: np.ndarray, cell_at: np.ndarray) -> None:
+    """Note each cell's time at the ticks round it that hold no nearer one."""
+    for i in range(len(cell_s)):
+        row, middle = nearest_s[cell_at[i]], int(cell_s[i] / TICK_S + 0.5)
+        for tick in range(middle - MARKED, middle + MARKED + 1):
+            if abs(cell_s[i] - tick * TICK_S) < abs(row[tick] - tick * TICK_S):
+                row[tick] = cell_s[i]
+
+
+@kernel
+def unmark(nearest_s: np.ndarray, cell_s: np.ndarray, cell_at: np.ndarray) -> None:
+    for i in range(len(cell_s)):
+        middle = int(cell_s[i] / TICK_S + 0.5)
+        nearest_s[cell_at[i], middle - MARKED : middle + MARKED + 1] = np.inf
+
+
+@kernel
+def closeness_image(nearest_s: np.ndarray) -> np.ndarray:
+    image = np.empty_like(nearest_s)
+    for at, tick in np.ndindex(image.shape):
+        image[at, tick] = _closeness(nearest_s[at, tick] - tick * TICK_S)
+    return image
 
 
 @kernel
@@ -76,7 +93,7 @@ def scan(
             range_m, exposure = _geometry(route, places[apex, k, 0], places[apex, k, 1])
             nearest_m = range_m.min()
             running[:], best[:] = 0, 0
-            for at in range(len(route)):
+            for at in range(len(miss)):
                 delay = int((range_m[at] - nearest_m) / SPEED_M_S / TICK_S + 0.5)
                 row, cost = (
                     image[at, min(delay, n_ticks) :],
@@ -95,17 +112,19 @@ def scan(
 @kernel
 def refine(
     guess: np.ndarray,
-    held_s: np.ndarray,
+    nearest_s: np.ndarray,
     route: np.ndarray,
     worth: np.ndarray,
     miss: np.ndarray,
     chance: np.ndarray,
+    hopeless: float,
 ) -> tuple[np.ndarray, int, int, float]:
-    """Move ``guess`` (x, y, first arrival, slowness) onto the cells whose times ``held_s`` holds.
+    """Move ``guess`` (x, y, first arrival, slowness) onto the cells in ``nearest_s``.
 
     Returns the curve's times, and the first stretch, last stretch and evidence of its best part.
     """
-    off_s, slopes = np.empty(len(route)), np.empty(4)
+    off_s, gains = np.empty(len(miss)), np.empty(len(miss))
+    slopes = np.empty(4)
     for round_ in range(len(REACHES_S) + 1):
         range_m, exposure = _geometry(route, guess[0], guess[1])
         nearest = range_m.argmin()
@@ -113,29 +132,30 @@ def refine(
         time_s = guess[2] + guess[3] * travel_s
         first = last = start = 0
         running = evidence = peak = 0.0
-        for at in range(len(route)):
-            tick, off_s[at] = int(time_s[at] / TICK_S), np.inf
-            for near in range(max(tick - 3, 0), min(tick + 4, held_s.shape[1])):
-                if abs(held_s[at, near] - time_s[at]) < abs(off_s[at]):
-                    off_s[at] = held_s[at, near] - time_s[at]
+        for at in range(len(miss)):
+            tick = min(max(int(time_s[at] * (1 / TICK_S) + 0.5), 0), nearest_s.shape[1] - 1)
+            off_s[at] = nearest_s[at, tick] - time_s[at]
+        for at in range(len(miss)):
             gain = worth[at] * min(ABEAM + 2 * exposure[at], 1)
             # Even abeam, a stretch costs more than chance alone would gain there.
             cost = max(miss[at] * exposure[at], 1.5 * gain * chance[at])
-            running += gain * _closeness(off_s[at]) - cost
+            gains[at] = gain * _closeness(off_s[at]) - cost
+        for at in range(len(miss)):
+            running += gains[at]
             peak = max(peak, running)
             if running <= 0 or running < peak - GAP:
                 running, peak, start = 0.0, 0.0, at + 1
             elif running > evidence and abs(off_s[at]) < NEAR_S:
                 first, last, evidence = start, at, running
-        if round_ == len(REACHES_S) or not evidence:
+        if round_ == len(REACHES_S) or evidence < hopeless:
             break
         normal = np.diag(np.array([PLACE_SD_M, PLACE_SD_M, 1.0, SPEED_SD]) ** -2)
         pull = np.array([0, 0, 0, (1 - guess[3]) / SPEED_SD**2])
         for at in range(first, last + 1):
             if abs(off_s[at]) < REACHES_S[round_]:
                 for axis in range(2):
-                    towards = (guess[axis] - route[at, axis]) / range_m[at]
-                    towards -= (guess[axis] - route[nearest, axis]) / range_m[nearest]
+                    towards = (guess[axis] - route[axis, at]) / range_m[at]
+                    towards -= (guess[axis] - route[axis, nearest]) / range_m[nearest]
                     slopes[axis] = towards / SPEED_M_S
                 slopes[2], slopes[3] = 1, travel_s[at]
                 for i in range(4):
@@ -148,16 +168,18 @@ def refine(
 
 @kernel
 def _closeness(off_s: float) -> float:
-    return max(0.0, 1 - (off_s / (1.3 * NEAR_S)) ** 4)
+    return max(0.0, 1 - (off_s * (1 / (1.3 * NEAR_S))) ** 4)
 
 
 @kernel
 def _geometry(route: np.ndarray, x_m: float, y_m: float) -> tuple[np.ndarray, np.ndarray]:
     """Each stretch's range, and its exposure: 0 where sound arrives side-on, 1 where end-on."""
-    range_m, exposure = np.empty(len(route)), np.empty(len(route))
-    for at in range(len(route)):
-        dx, dy = route[at, 0] - x_m, route[at, 1] - y_m
-        range_m[at] = np.sqrt(dx * dx + dy * dy + route[at, 2] ** 2 + 1)
-        cosine = (dx * route[at, 3] + dy * route[at, 4]) / range_m[at]
-        exposure[at] = min(max((cosine**2 - 0.3) / 0.4, 0.1), 1)
+    x, y, depth, east, north = route[0], route[1], route[2], route[3], route[4]
+    range_m, exposure = np.empty(len(x)), np.empty(len(x))
+    for at in range(len(x)):
+        dx, dy = x[at] - x_m, y[at] - y_m
+        square = dx * dx + dy * dy + depth[at] * depth[at] + 1
+        along = dx * east[at] + dy * north[at]
+        range_m[at] = np.sqrt(square)
+        exposure[at] = min(max((along * along / square - 0.3) * 2.5, 0.1), 1.0)
     return range_m, exposure

@@ -60,6 +60,8 @@ def score(picks: pd.DataFrame, truth: pd.DataFrame) -> dict[str, float]:
 
     Pick precision is the share of notes' picks that lie on a true arrival, and pick recall the
     share of such picks that were given to a note. So both judge the association, not the picker.
+    ``faint`` counts reported notes that lie on a true one with no audible point. They are no
+    mistake, but ``note_precision`` does not credit them.
     """
     is_true, is_taken = on_true_arrival(picks, truth), (picks["note"] != NONE).to_numpy()
     matches = match_notes(picks, truth)
@@ -68,7 +70,15 @@ def score(picks: pd.DataFrame, truth: pd.DataFrame) -> dict[str, float]:
     ratios = [(right, is_taken.sum()), (right, is_true.sum())]
     ratios += [(n_found, n_reported), (n_found, len(matches))]
     shares = [part / whole if whole else np.nan for part, whole in ratios]
-    counts = {"true_notes": len(matches), "reported": n_reported, "found": n_found}
+    extra = picks[is_taken & ~picks["note"].isin(matches).to_numpy()]
+    on_faint = pd.Series(on_true_arrival(extra, truth[~truth["note"].isin(matches.index)]))
+    n_faint = int((on_faint.groupby(extra["note"].to_numpy()).mean() > 0.7).sum())
+    counts = {
+        "true_notes": len(matches),
+        "reported": n_reported,
+        "found": n_found,
+        "faint": n_faint,
+    }
     return counts | dict(zip(SCORES, shares, strict=True))
 
 
