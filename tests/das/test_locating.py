@@ -41,16 +41,19 @@ def test_the_map_equals_the_papers_scan_of_shifts_within_a_step(seed, n):
 
 def test_a_straight_cable_gives_both_sides_and_a_bend_chooses():
     straight, bent = das.simulate_cable(bend_deg=0), das.simulate_cable()
-    row = das.locate(arrivals(straight, 13_000, 800), straight).iloc[0]
+    row = das.locate(arrivals(straight, 13_000, 800), straight, method="paper").iloc[0]
     assert sorted([row.y_m, row.mirror_y_m]) == pytest.approx([-800, 800], abs=40)
-    row = das.locate(arrivals(bent, 13_000, -800), bent).iloc[0]
+    row = das.locate(arrivals(bent, 13_000, -800), bent, method="paper").iloc[0]
     assert [row.x_m, row.y_m] == pytest.approx([13_000, -800], abs=40)
     assert row.mirror_score < 0.8 * row.score
 
 
-def test_land_is_ruled_out():
+@pytest.mark.parametrize("method", ["fit", "paper"])
+def test_land_is_ruled_out(method):
     cable = das.simulate_cable(bend_deg=0)
-    row = das.locate(arrivals(cable, 13_000, 800), cable, water=lambda x, y: y > -100).iloc[0]
+    row = das.locate(
+        arrivals(cable, 13_000, 800), cable, method=method, water=lambda x, y: y > -100
+    ).iloc[0]
     assert row.y_m == pytest.approx(800, abs=40)
 
 
@@ -59,9 +62,9 @@ def test_a_one_armed_note_gets_no_position_and_a_far_one_is_flagged():
     picks = pd.concat(
         [arrivals(cable, 5000, 500), arrivals(cable, 13_000, 5000, note=1, emitted_s=50)]
     )
-    assert das.locate(picks, cable)[["note", "on_edge", "passes"]].values.tolist() == [
-        [1, True, False]
-    ]
+    assert das.locate(picks, cable, method="paper")[
+        ["note", "on_edge", "passes"]
+    ].values.tolist() == [[1, True, False]]
 
 
 def test_a_songs_speed_is_recovered():
@@ -70,14 +73,14 @@ def test_a_songs_speed_is_recovered():
         arrivals(cable, 12_500 + 0.6 * t, 500 + 0.8 * t, note=t, emitted_s=t + 20)
         for t in range(0, 600, 60)
     ]
-    course = das.movements(das.locate(pd.concat(song), cable)).iloc[0]
+    course = das.movements(das.locate(pd.concat(song), cable, method="paper")).iloc[0]
     assert course.speed_km_h == pytest.approx(3.6, abs=0.2)
 
 
 def test_the_real_estepona_note_lies_710_m_off_the_cable(reference):
     cable = das.read_cable(reference / "das/estepona/cable_knots.csv", channel_spacing_m=10)
     row = das.locate(
-        pd.read_csv(reference / "das/estepona/note_picks.csv").assign(note=0), cable
+        pd.read_csv(reference / "das/estepona/note_picks.csv").assign(note=0), cable, method="paper"
     ).iloc[0]
     assert np.sqrt(1 / row.score - 1) == pytest.approx(1.40, abs=0.01)
     assert np.hypot(*([row.x_m, row.y_m] - positions(cable, 18_040)[:2])) == pytest.approx(
@@ -85,12 +88,13 @@ def test_the_real_estepona_note_lies_710_m_off_the_cable(reference):
     )
 
 
-def test_real_arrivals_agree_with_das4whales(reference):
+@pytest.mark.parametrize("method", ["fit", "paper"])
+def test_real_arrivals_agree_with_das4whales(reference, method):
     cable, (_, marked) = (
         published.ooi_cable(reference / "das", "north"),
         published.ooi_picks(reference / "das", "north"),
     )
-    located = das.locate(marked, cable, grid=das.Grid(speed_m_s=1480))
+    located = das.locate(marked, cable, method=method, grid=das.Grid(speed_m_s=1480))
     known = published.das4whales_positions(reference / "das", cable)
     errors = das.position_errors(located, marked, cable, known).set_index("note")["error_m"]
     assert errors[[1, 3, 4, 12]].max() < 1000

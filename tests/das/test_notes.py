@@ -76,7 +76,7 @@ def test_scores_by_hand():
             truth[:10].assign(time_s=50, note=6),
         ]
     )
-    assert list(das.score(picks, truth).values()) == [2, 2, 1, 30 / 40, 30 / 80, 0.5, 0.5]
+    assert list(das.score(picks, truth).values()) == [2, 2, 1, 0, 30 / 40, 30 / 80, 0.5, 0.5]
 
 
 def test_one_reported_note_cannot_find_two():

@@ -12,16 +12,26 @@ from cetalab.das.examples import (
     one_of_each_type,
 )
 from cetalab.das.formats import make_strain
+from cetalab.das.grid_search import Grid, movements, score_map, song_maps
 from cetalab.das.hyperbola import fit_hyperbola
 from cetalab.das.kvp import MORLET, RICKER, Kvp, pick_traces
 from cetalab.das.loading import load_recordings, load_surveys
-from cetalab.das.locating import Grid, locate, movements, score_map, song_maps
+from cetalab.das.locating import locate
 from cetalab.das.notes import agreement, associate, describe_notes, read_picks
 from cetalab.das.picking import Prefilter, band_rule_losses, detect, fits_band_rule, in_stripe, pick
 from cetalab.das.records import find_records, read, record_table
-from cetalab.das.scoring import match_notes, position_errors, score, score_songs, score_summary
+from cetalab.das.scoring import (
+    error_summary,
+    match_notes,
+    position_errors,
+    score,
+    score_songs,
+    score_summary,
+)
+from cetalab.das.sensitivity import half_recall_db, matched_filter, recall_curves
 from cetalab.das.simulate import Scene, Singer, simulate_cable
 from cetalab.das.songs import interleaved, link_songs, note_intervals
+from cetalab.das.tracks import courses, follow, link_singers, singer_intervals, tracks_as_geojson
 from cetalab.das.water import read_bathymetry, read_water_polygon, water_in
 
 __all__ = [
@@ -41,23 +51,29 @@ __all__ = [
     "claimed_values",
     "clearest_examples",
     "compare_wavelets",
+    "courses",
     "describe_notes",
     "detect",
+    "error_summary",
     "filtered_section",
     "find_clusters",
     "find_records",
     "fit_boxes",
     "fit_hyperbola",
     "fits_band_rule",
+    "follow",
+    "half_recall_db",
     "in_noise",
     "in_stripe",
     "interleaved",
+    "link_singers",
     "link_songs",
     "load_recordings",
     "load_surveys",
     "locate",
     "make_strain",
     "match_notes",
+    "matched_filter",
     "merge_boxes",
     "movements",
     "note_intervals",
@@ -70,12 +86,15 @@ __all__ = [
     "read_cable",
     "read_picks",
     "read_water_polygon",
+    "recall_curves",
     "record_table",
     "score",
     "score_map",
     "score_songs",
     "score_summary",
     "simulate_cable",
+    "singer_intervals",
     "song_maps",
+    "tracks_as_geojson",
     "water_in",
 ]

@@ -13,6 +13,7 @@ from cetalab.errors import InputError, listing, refuse
 from cetalab.maps import local_projection
 
 POSITION = ["x_m", "y_m", "depth_m"]
+SIDES = "", "mirror_"  # prefixes of the columns of a place, and of its image across the cable
 ALIASES = {
     alias: names[0]
     for names in [
@@ -70,6 +71,25 @@ def projection(cable: pd.DataFrame) -> Proj:
         int(np.argmin(np.abs(cable["distance_m"] - cable["distance_m"].agg(["min", "max"]).mean())))
     ]
     return local_projection(middle["latitude"], middle["longitude"], units="m")
+
+
+def in_metres_of(cable: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """The ``other`` cable, with its ``x_m`` and ``y_m`` counted as those of the first are."""
+    if ("latitude" in other) != ("latitude" in cable):
+        raise InputError("Both cables need latitude and longitude, or both the same x_m and y_m.")
+    if "latitude" not in other:
+        return other
+    x_m, y_m = projection(cable)(other["longitude"], other["latitude"])
+    return other.assign(x_m=x_m, y_m=y_m)
+
+
+def with_degrees(places: pd.DataFrame, cable: pd.DataFrame) -> pd.DataFrame:
+    """Add the latitude and longitude of both mirror places, if the cable has them."""
+    for side in SIDES if "latitude" in cable else ():
+        x_m, y_m = places[[f"{side}x_m", f"{side}y_m"]].to_numpy(float).T
+        longitude, latitude = projection(cable)(x_m, y_m, inverse=True)
+        places = places.assign(**{f"{side}latitude": latitude, f"{side}longitude": longitude})
+    return places
 
 
 def check_cable(cable: pd.DataFrame, source: str = "The cable") -> None:

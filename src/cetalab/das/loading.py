@@ -1,7 +1,7 @@
 """One call for each notebook that gives its data in one shape, whichever kind it is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,12 @@ from scipy.signal import resample_poly
 
 from cetalab import batch, datasets, tables
 from cetalab.das import published, water
-from cetalab.das.cable import read_cable
+from cetalab.das.cable import in_metres_of, read_cable
 from cetalab.das.examples import Example
 from cetalab.das.notes import associate, is_das4whales_picks, read_picks
 from cetalab.das.picking import Detection, detect
 from cetalab.das.records import Record, find_records
-from cetalab.das.simulate import Scene, example_scenes
+from cetalab.das.simulate import Scene, Waves, chirp_notes, example_scenes
 from cetalab.das.water import Water
 from cetalab.errors import InputError
 from cetalab.resources import TABLE_SUFFIXES
@@ -37,6 +37,7 @@ class Recordings:
     truth: pd.DataFrame | None = None  # annotated or planted arrivals
     planted: pd.DataFrame | None = None
     real_notes: Sequence[Example] = ()
+    waves: Waves = field(default_factory=chirp_notes)  # notes to plant
     real_picks: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict)
     real_cables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
@@ -63,6 +64,11 @@ class Survey:
     depth_m: xr.DataArray | None = None
     water: Water | None = None
     speed_m_s: float | None = None  # of sound, where it is known
+    second: tuple[pd.DataFrame, pd.DataFrame] | None = None  # picks and route of another cable
+
+    @property
+    def cables(self) -> list[pd.DataFrame]:
+        return [self.cable, *([in_metres_of(self.cable, self.second[1])] if self.second else [])]
 
 
 def load_recordings(
@@ -98,6 +104,8 @@ def load_surveys(
     cable: str | None = None,
     bathymetry: str | None = None,
     water_polygon: str | None = None,
+    second: str | None = None,
+    second_cable: str | None = None,
     minutes: float = 12,
     seed: int = 0,
     **cable_layout: Any,
@@ -105,23 +113,19 @@ def load_surveys(
     """Load notes to locate, and any real ones beside them.
 
     ``data`` is "auto", "published", "simulated", a table of picks with their ``note``, or the
-    results folder of ``detect_notes``.
+    results folder of ``detect_notes``. ``second`` is the same for another cable.
     """
     origin = datasets.locate(
-        "das", data, cable=cable, bathymetry=bathymetry, water_polygon=water_polygon
+        "das", data, cable=cable, bathymetry=bathymetry, water_polygon=water_polygon, second=second
     )
     if origin.path is None or origin.kind == "published":
         made = _simulated(origin, minutes, seed)
-        picks = associate(made.detect(measure=False).picks, made.cable)
+        picks = associate(made.detect().picks, made.cable)
         survey = Survey(kind="simulated", picks=picks, cable=made.cable, known=made.planted)
         return origin, survey, _ooi_surveys(origin.path) if origin.path else {}
 
     path = origin.path
-    if path.is_dir() and not (path / "note_picks.csv").is_file():
-        raise InputError(f"{path} holds no notes. Run detect_notes first, or `cetalab run das`.")
-    if not cable and not (path / "cable.csv").is_file():
-        raise InputError("Locating needs the cable's route. Give its table as the parameter cable.")
-    route = read_cable(cable, **cable_layout) if cable else read_cable(path / "cable.csv")
+    picks, route = _notes_and_route(path, cable, "cable", cable_layout)
     known = None
     if (planted := path / "planted_notes.csv").is_file():
         known = tables.typed(tables.read_cells(planted, expected=PLACES), numbers=PLACES)
@@ -133,21 +137,56 @@ def load_surveys(
         sea = water.read_water_polygon(water_polygon, route)
     if origin.kind == "own" and sea is None:
         origin = origin.noting(["Land is not ruled out: there is no bathymetry or water_polygon."])
-    picks = read_picks(path / "note_picks.csv" if path.is_dir() else path, with_notes=True)
-    return (
-        origin,
-        Survey(kind=origin.kind, picks=picks, cable=route, known=known, depth_m=depth_m, water=sea),
-        {},
+    other = None
+    if second:
+        other_path = datasets.locate("das", second).path or Path(second)
+        heard, other_route = _notes_and_route(
+            other_path, second_cable, "second_cable", cable_layout
+        )
+        late = _start(other_path) - _start(path)
+        heard["time_s"] += 0 if pd.isna(late) else late.total_seconds()
+        other = heard, other_route
+    elif second_cable:
+        raise InputError("second_cable needs that cable's notes too. Give them as second.")
+    survey = Survey(
+        kind=origin.kind,
+        picks=picks,
+        cable=route,
+        known=known,
+        depth_m=depth_m,
+        water=sea,
+        second=other,
     )
+    return origin, survey, {}
+
+
+def _notes_and_route(
+    path: Path, cable: str | None, parameter: str, layout: dict[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if path.is_dir() and not (path / "note_picks.csv").is_file():
+        raise InputError(f"{path} holds no notes. Run detect_notes first, or `cetalab run das`.")
+    if not cable and not (path / "cable.csv").is_file():
+        raise InputError(
+            f"Locating needs the cable's route. Give its table as the parameter {parameter}."
+        )
+    route = read_cable(cable, **layout) if cable else read_cable(path / "cable.csv")
+    return read_picks(path / "note_picks.csv" if path.is_dir() else path, with_notes=True), route
+
+
+def _start(path: Path) -> pd.Timestamp:
+    """From when a results folder counts its seconds; NaT for picks that were made elsewhere."""
+    if not (records := path / "records.csv").is_file():
+        return pd.NaT
+    cells = tables.read_cells(records, expected=["start_utc"])
+    return tables.typed(cells, times=["start_utc"])["start_utc"].min() if len(cells) else pd.NaT
 
 
 def _simulated(origin: datasets.Origin, minutes: float, seed: int) -> Recordings:
     if not 1 <= minutes <= 600:
         raise InputError(f"minutes must be from 1 to 600, not {minutes}.")
     folder = origin.path if origin.kind == "published" else None
-    scenes = example_scenes(
-        minutes=minutes, waves=published.real_notes(folder) if folder else None, seed=seed
-    )
+    waves = published.real_notes(folder) if folder else chirp_notes()
+    scenes = example_scenes(minutes=minutes, waves=waves, seed=seed)
     truth, planted = _joined_truth(scenes)
     real: dict[str, Any] = {}
     if folder:
@@ -168,6 +207,7 @@ def _simulated(origin: datasets.Origin, minutes: float, seed: int) -> Recordings
         cable=next(iter(scenes.values())).cable,
         truth=truth,
         planted=planted,
+        waves=waves,
         **real,
     )
 
@@ -201,4 +241,7 @@ def _ooi_surveys(folder: Path) -> dict[str, Survey]:
             water=water.water_in(depth_m),
             speed_m_s=published.OOI_SPEED_M_S,
         )
-    return surveys
+    return {
+        name: replace(survey, second=(other.picks, other.cable))
+        for (name, survey), other in zip(surveys.items(), reversed(surveys.values()), strict=True)
+    }

@@ -1,6 +1,8 @@
 """Figures of where the singers were, in kilometres east and north."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -12,11 +14,13 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from cetalab import maps, plotting
-from cetalab.das.cable import positions
-from cetalab.das.locating import PERCENTILE
+from cetalab.das.cable import SIDES, positions
+from cetalab.das.grid_search import PERCENTILE
 from cetalab.das.plots import plot_songs
+from cetalab.das.positioning import REGION, covariances
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
+KNOWN, TRACK_COLOURS = "#C1272D", [COLOURS[i] for i in (0, 2, 3, 4, 1)]
 Maps = Mapping[float, xr.DataArray]  # a score map for each apex time
 
 
@@ -46,11 +50,8 @@ def plot_contours(
         _contour(ax, each, colours.to_rgba(np.array((t0_s - start) / 60)))
     _draw_cable(ax, cable, "k")
     if "known_x_m" in located:
-        ax.plot(
-            located["known_x_m"] / 1000, located["known_y_m"] / 1000, ".", color="#C1272D", ms=2.5
-        )
-    both = [located[[f"{side}x_m", f"{side}y_m"]].to_numpy() / 1000 for side in ("", "mirror_")]
-    low, high = np.nanquantile(np.concatenate(both), [0.02, 0.98], axis=0)
+        _plot_km(ax, located, "known_", ".", color=KNOWN, ms=2.5)
+    low, high = np.nanquantile(_places(located) / 1000, [0.02, 0.98], axis=0)
     middle, reach = (low + high) / 2, (high - low).max() / 2 + 1
     ax.set(xlim=(middle[0] - reach, middle[0] + reach), ylim=(middle[1] - reach, middle[1] + reach))
     _colour_bar(ax, colours, "Time into the song (min)")
@@ -86,57 +87,97 @@ def plot_positions(
     depth_m: xr.DataArray | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Both mirror positions of every note, on the whole cable and any bathymetry."""
-    limits = cable[["x_m", "y_m"]].agg(["min", "max"]).to_numpy().T / 1000 + [-4, 4]
-    width, height = np.ptp(limits, axis=1)
-    ax = plotting.axes_or_new(ax, size=(PAGE_WIDTH, min(0.8 + 6 * height / width, 7)))
-    if depth_m is not None:
-        sea = depth_m.where(depth_m > 0)
-        mesh = ax.pcolormesh(
-            sea["x_m"] / 1000,
-            sea["y_m"] / 1000,
-            sea,
-            cmap="Blues",
-            vmin=0,
-            vmax=1.5 * float(sea.max()),
-            rasterized=True,
-        )
-        _colour_bar(ax, mesh, "Depth (m)", width=0.015).set_ylim(float(sea.max()), 0)
-        ax.set_facecolor(maps.LAND)
-    _draw_cable(ax, cable, "k")
-    good, poor = located[located["passes"]], located[~located["passes"]]
-    ax.plot(
-        poor["x_m"] / 1000,
-        poor["y_m"] / 1000,
-        "x",
-        color="0.45",
-        ms=3,
-        mew=0.6,
-        label="fails the gate",
-    )
-    ax.plot(
-        good["mirror_x_m"] / 1000,
-        good["mirror_y_m"] / 1000,
-        "o",
-        mfc="none",
-        mec=COLOURS[0],
-        mew=0.6,
-        label="mirror",
-    )
-    ax.plot(
-        good["x_m"] / 1000, good["y_m"] / 1000, "o", color=COLOURS[0], ms=3.5, label="best cell"
-    )
+    """Both mirror positions of every note, with the 95% regions of a few if they have them."""
+    ax = _chart(ax, [cable], depth_m, _places(located))
+    for side, style in {
+        "mirror_": {"mfc": "none", "label": "mirror"},
+        "": {"label": "likelier"},
+    }.items():
+        _plot_km(ax, located, side, "o", color=COLOURS[0], ms=3, mew=0.5, **style)
+    if "probability" in located:
+        some = located.iloc[:: 1 + len(located) // 25]
+        turn = np.linspace(0, 2 * np.pi, 60)
+        edges = REGION * np.linalg.cholesky(covariances(some)) @ [np.cos(turn), np.sin(turn)]
+        x_km, y_km = (edges + some[["x_m", "y_m"]].to_numpy()[..., None]).transpose(1, 2, 0) / 1000
+        lines = ax.plot(x_km, y_km, color=COLOURS[1], lw=0.5)
+        plt.setp(lines[:1], label="95% region")
     if "known_x_m" in located:
-        ax.plot(
-            located["known_x_m"] / 1000,
-            located["known_y_m"] / 1000,
-            ".",
-            color="#C1272D",
-            ms=2.5,
-            label="known",
-        )
-    ax.set(xlim=limits[0], ylim=limits[1])
+        _plot_km(ax, located, "known_", ".", color=KNOWN, ms=2, label="known")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, borderaxespad=0.2)
+    return ax
+
+
+def plot_tracks(
+    tracks: pd.DataFrame,
+    cables: Sequence[pd.DataFrame],
+    *,
+    depth_m: xr.DataArray | None = None,
+    known: pd.DataFrame | None = None,
+) -> Figure:
+    """Every singer's track, and under them the longest three with their notes.
+
+    A mirror track is drawn wherever the side is in doubt.
+    """
+    longest = tracks["singer"].value_counts().index[:3].sort_values()
+    figure = plt.figure(figsize=(PAGE_WIDTH, 6.2))
+    top, bottom = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=[1.4, 1]))
+    doubtful = tracks[tracks["probability"] < 0.95]
+    shown = np.concatenate([tracks[["x_m", "y_m"]], doubtful[["mirror_x_m", "mirror_y_m"]]])
+    axes = [_chart(top.subplots(), cables, depth_m, shown)]
+    for ax, singer in zip(bottom.subplots(1, len(longest), squeeze=False)[0], longest, strict=True):
+        own = tracks.loc[tracks["singer"] == singer, ["x_m", "y_m"]].to_numpy() / 1000
+        (x, y), reach = (own.min(axis=0) + own.max(axis=0)) / 2, np.ptp(own, axis=0).max() / 2 + 0.4
+        ax.set(title=f"Singer {singer}", xlim=(x - reach, x + reach), ylim=(y - reach, y + reach))
+        for cable in cables:
+            _draw_cable(ax, cable, "k")
+        axes.append(ax)
+    for ax in axes:
+        if known is not None:
+            _plot_km(ax, known, "", "+", color="0.35", ms=2.5, mew=0.5, label="known")
+        for (singer, track), colour in zip(tracks.groupby("singer"), cycle(TRACK_COLOURS)):
+            _plot_km(ax, track, "note_", ".", color=colour, ms=4, alpha=0.6, mew=0)
+            _plot_km(ax, track, "", "-o", color=colour, lw=1.6, ms=4, mec="k", markevery=[-1])
+            _plot_km(ax, doubtful[doubtful["singer"] == singer], "mirror_", ":", color=colour)
+    for singer, end in tracks.groupby("singer")[["x_m", "y_m"]].last().iterrows():
+        axes[0].annotate(str(singer), tuple(end / 1000), (4, 3), textcoords="offset points")
+    for style, label in {".": "note", "-o": "track, and its end", ":": "mirror track"}.items():
+        axes[0].plot([], [], style, color="0.3", ms=4, label=label)
+    axes[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, borderaxespad=0.2)
+    return figure
+
+
+def _places(located: pd.DataFrame) -> np.ndarray:
+    return np.concatenate([located[[f"{side}x_m", f"{side}y_m"]] for side in SIDES])
+
+
+def _plot_km(ax: Axes, places: pd.DataFrame, prefix: str, style: str, **options: Any) -> None:
+    ax.plot(places[f"{prefix}x_m"] / 1000, places[f"{prefix}y_m"] / 1000, style, **options)
+
+
+def _chart(
+    ax: Axes | None,
+    cables: Sequence[pd.DataFrame],
+    depth_m: xr.DataArray | None,
+    places: np.ndarray,
+) -> Axes:
+    """Cables on any bathymetry, framed round these places, or else round the first cable."""
+    places = places if len(places) else cables[0][["x_m", "y_m"]].to_numpy()
+    limits = np.nanquantile(places, [0.005, 0.995], axis=0).T / 1000
+    limits += np.array([-1, 1]) * max(1.2, 0.08 * np.ptp(limits, axis=1).max())
+    width, height = np.ptp(limits, axis=1)
+    ax = plotting.axes_or_new(ax, size=(PAGE_WIDTH, min(0.9 + 6 * height / width, 6)))
+    if depth_m is not None:
+        sea = depth_m.sel(x_m=slice(*1000 * limits[0]), y_m=slice(*1000 * limits[1]))
+        if (sea := sea.where(sea > 0)).count():
+            deepest, x_km, y_km = float(sea.max()), sea["x_m"] / 1000, sea["y_m"] / 1000
+            mesh = ax.pcolormesh(
+                x_km, y_km, sea, cmap="Blues", vmin=0, vmax=1.8 * deepest, rasterized=True
+            )
+            _colour_bar(ax, mesh, "Depth (m)", width=0.015).set_ylim(deepest, 0)
+            ax.set_facecolor(maps.LAND)
+    for cable in cables:
+        _draw_cable(ax, cable, "k")
+    ax.set(xlim=limits[0], ylim=limits[1])
     return ax
 
 

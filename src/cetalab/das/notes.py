@@ -11,6 +11,7 @@ from cetalab.das import clustering
 from cetalab.das.cable import check_cable
 from cetalab.das.clustering import CLUSTERING, NONE, Clustering
 from cetalab.das.curves import notes_on_curves
+from cetalab.das.duration import without_long_sounds
 from cetalab.das.features import FEATURES
 from cetalab.das.hyperbola import Hyperbola, fit_hyperbola
 from cetalab.errors import InputError, listing, refuse
@@ -28,7 +29,7 @@ ALIASES = {
     "call_id": "note",
     "song": "song",
 }
-OPTIONAL = ["n_bands", "lowest_band_hz", "highest_band_hz", *FEATURES]
+OPTIONAL = ["n_bands", "lowest_band_hz", "highest_band_hz", "sustain", *FEATURES]
 
 
 def associate(
@@ -41,14 +42,16 @@ def associate(
     """Return the picks with a ``note`` number, -1 for none. Needs ``time_s`` and ``distance_m``.
 
     "curves" finds the arrival curves of sound along the ``cable``, or along a straight one, and
-    so parts notes that cross. "paper" clusters the picks that are not ``in_stripe`` with those
+    so parts notes that cross. If the picks have a ``sustain``, long sounds are no notes.
+
+    "paper" clusters the picks that are not ``in_stripe`` with those
     ``settings``, merges near clusters, and gives each one's hyperbola every pick within 0.5 s.
     """
     check_picks(picks)
     if method == "curves":
         if cable is not None:
             check_cable(cable)
-        return picks.assign(note=notes_on_curves(picks, cable))
+        return picks.assign(note=without_long_sounds(picks, notes_on_curves(picks, cable)))
     if method != "paper":
         raise InputError(f"method must be 'curves' or 'paper', not {method!r}.")
     boxes = clustering.bounding_boxes(picks, clustering.find_clusters(picks, settings))

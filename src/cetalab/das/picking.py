@@ -12,7 +12,7 @@ import xarray as xr
 from scipy.signal import butter
 
 from cetalab import batch
-from cetalab.das import cleaning, features
+from cetalab.das import cleaning, duration, features
 from cetalab.das.kvp import MORLET, Kvp, pick_block, pick_table
 from cetalab.das.records import Record, record_of
 from cetalab.errors import InputError
@@ -97,7 +97,8 @@ def pick(
     """Pre-filter strain and pick each channel. Return a row per pick, in order of time.
 
     The columns are ``time_s`` (from the record's start), ``distance_m``, ``n_bands``,
-    ``lowest_band_hz``, ``highest_band_hz`` and ``in_stripe``. Nothing is picked during the
+    ``lowest_band_hz``, ``highest_band_hz``, ``in_stripe`` and `duration.sustain`.
+    Nothing is picked during the
     warm-up, at the start and again after a channel has been dead.
 
     Parameters
@@ -233,7 +234,7 @@ def _windows(
     around_s = 2 * prefilter.settle_s + kvp.reach_s + 3 * kvp.mingap
     before, after = (
         in_samples(kvp.warm_up_s + around_s),
-        in_samples(max(around_s, features.AFTER_S)),
+        in_samples(max(around_s, features.AFTER_S, duration.AFTER_S.max() + prefilter.settle_s)),
     )
     fitting_s = (WINDOW_SAMPLES / len(record.first.distance_m) - before - after) / rate_hz
     step = in_samples(window_s or float(np.clip(fitting_s, 60, 600)))
@@ -254,21 +255,25 @@ def _pick_window(
     common = cleaning.common_mode(values) if prefilter.common_mode else np.zeros(values.shape[1])
     spike_factor = cleaning.SPIKE_FACTORS[prefilter.median_filter]
 
-    def on_block(first: int) -> np.ndarray:
+    def on_block(first: int) -> tuple[np.ndarray, np.ndarray]:
         rows = values[first : first + cleaning.LANES]
-        found = pick_block(cleaning.prefiltered(rows, common, spike_factor, sos), kvp, bands)
-        return found + np.array([first, 2 * window.read_from, 0, 0, 0])
+        block = cleaning.prefiltered(rows, common, spike_factor, sos)
+        found = pick_block(block, kvp, bands)
+        sustain = duration.sustain(block, found[:, 0].copy(), found[:, 1] // 2, rate_hz)
+        return found + np.array([first, 2 * window.read_from, 0, 0, 0]), sustain
 
     blocks = range(0, len(values), cleaning.LANES)
-    found = np.concatenate(list(thread_map(on_block, blocks, n_jobs=n_jobs)))
+    parts = zip(*thread_map(on_block, blocks, n_jobs=n_jobs), strict=True)
+    found, sustain = map(np.concatenate, parts)
     sample = found[:, 1] / 2
     is_ours = (sample >= window.start) & (sample < window.stop)
     unusable[:, 1:] += window.read_from
     settle = (prefilter.settle_s + kvp.reach_s) * rate_hz
     tainted = unusable + np.array([0, -settle, settle + kvp.warm_up_s * rate_hz])
-    found = found[is_ours & ~_is_inside(found[:, 0], sample, tainted)]
+    is_ours &= ~_is_inside(found[:, 0], sample, tainted)
 
-    picks = pick_table(found, kvp, rate_hz, record.n_samples).reset_index(drop=True)
+    picks = pick_table(found[is_ours], kvp, rate_hz, record.n_samples)
+    picks = picks.assign(sustain=sustain[is_ours][picks.index]).reset_index(drop=True)
     channel = picks.pop("channel").to_numpy()
     picks.insert(1, "distance_m", distance_m[channel])
     if measure:

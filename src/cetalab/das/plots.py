@@ -241,6 +241,23 @@ def plot_songs(
     return ax
 
 
+def plot_recall(curves: pd.DataFrame) -> Figure:
+    """The curves of `recall_curves`: a panel for each noise and kind of note."""
+    cases = curves.groupby(["noise", "notes"], sort=False)
+    figure, axes = plotting.panels(len(cases), columns=2, height=2.1, sharex=True, sharey=True)
+    for ax, ((noise, notes), case) in zip(axes, cases, strict=True):
+        detectors = case.groupby("detector", sort=False)
+        for (name, curve), colour, marker in zip(
+            detectors, [COLOURS[3], COLOURS[2], COLOURS[1]], plotting.MARKERS, strict=False
+        ):
+            ax.plot(curve["snr_db"], curve["recall"], marker=marker, color=colour, label=name)
+        ax.set_title(f"{notes.capitalize()}, {noise}")
+    figure.supxlabel("SNR of the planted note (dB)")
+    figure.supylabel("Share of notes found")
+    plotting.legend_above(figure, axes[0])
+    return figure
+
+
 def draw_groups(ax: Axes, picks: pd.DataFrame, column: str) -> None:
     """Picks in grey, and in a cycle of colours where ``column`` puts them in a group."""
     _dots(ax, picks[picks[column] == NONE], "0.8")

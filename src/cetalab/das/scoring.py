@@ -1,5 +1,7 @@
 """Precision and recall of picks and of notes, against planted or annotated arrivals."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
@@ -7,8 +9,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from cetalab.das.cable import positions
+from cetalab.das.cable import SIDES, positions
 from cetalab.das.clustering import NONE
+from cetalab.das.positioning import REGION, covariances
 
 NEAR_S, NEAR_M = 0.75, 500
 SCORES = ["pick_precision", "pick_recall", "note_precision", "note_recall"]
@@ -113,6 +116,7 @@ def position_errors(
 
     ``error_m`` is from the nearer of the two mirror positions, since one cable seldom tells them
     apart; ``right_side`` says if that was the better-scoring one, and is 0.5 for a tie.
+    ``in_region`` says if either side's 95% region holds the known place.
     """
     known = known.sort_values("emitted_s")
     emitted_s, places = known["emitted_s"].to_numpy(), known[["x_m", "y_m"]].to_numpy()
@@ -125,12 +129,33 @@ def position_errors(
         if len(misfit) and misfit.min() < 1.5:
             matched[row] = places[some][misfit.argmin()]
     best, mirror = (
-        np.hypot(*(located[[f"{s}x_m", f"{s}y_m"]].to_numpy() - matched).T) for s in ("", "mirror_")
+        np.hypot(*(located[[f"{s}x_m", f"{s}y_m"]].to_numpy() - matched).T) for s in SIDES
     )
-    is_tie = np.isclose(located["mirror_score"] / located["score"], 1, atol=1e-3)
+    if "probability" in located:
+        is_tie = np.isclose(located["probability"], 0.5, atol=1e-3)
+        gaps = [matched - located[[f"{s}x_m", f"{s}y_m"]].to_numpy() for s in SIDES]
+        sds = [
+            np.sqrt(np.einsum("ni,nij,nj->n", gap, np.linalg.inv(covariances(located, side)), gap))
+            for gap, side in zip(gaps, SIDES, strict=True)
+        ]
+        located = located.assign(
+            in_region=np.where(np.isnan(best), np.nan, np.fmin(*sds) <= REGION)
+        )
+    else:
+        is_tie = np.isclose(located["mirror_score"] / located["score"], 1, atol=1e-3)
     return located.assign(
         known_x_m=matched[:, 0],
         known_y_m=matched[:, 1],
         error_m=np.fmin(best, mirror),
         right_side=np.select([np.isnan(best), is_tie], [np.nan, 0.5], ~(mirror < best)),
     )
+
+
+def error_summary(methods: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """A row for each table of `position_errors`, over the notes whose place is known."""
+    rows = {
+        name: {"notes": errors["error_m"].count(), "median_error_m": errors["error_m"].median()}
+        | errors.filter(["in_region", "right_side"]).mean().to_dict()
+        for name, errors in methods.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")

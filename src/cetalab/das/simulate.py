@@ -37,11 +37,22 @@ Waves = Mapping[str, Sequence[np.ndarray]]
 
 def chirp_notes() -> Waves:
     """A flat type A at 19 Hz and a type B that sweeps from 23 to 17.5 Hz, with unit peaks."""
-    waves = {}
-    for name, (from_hz, to_hz, seconds) in {"A": (19.3, 18.7, 0.8), "B": (23, 17.5, 1.0)}.items():
-        t = np.arange(round(seconds * WAVE_RATE_HZ)) / WAVE_RATE_HZ
-        waves[name] = [chirp(t, from_hz, seconds, to_hz) * windows.tukey(len(t), 0.7)]
-    return waves
+    return {"A": [sweep(19.3, 18.7, 0.8)], "B": [sweep(23, 17.5, 1.0)]}
+
+
+def sweep(from_hz: float, to_hz: float, seconds: float, *, taper: float = 0.7) -> np.ndarray:
+    t = np.arange(round(seconds * WAVE_RATE_HZ)) / WAVE_RATE_HZ
+    return chirp(t, from_hz, seconds, to_hz) * windows.tukey(len(t), taper)
+
+
+def knock(
+    rng: np.random.Generator, size: int, rate_hz: float, height: float
+) -> tuple[slice, np.ndarray]:
+    """A short ringing, and where it falls among ``size`` samples."""
+    t = np.arange(round(0.3 * rate_hz)) / rate_hz
+    at = int(rng.integers(size - len(t)))
+    ringing = np.sin(2 * np.pi * rng.uniform(12, 32) * t) * np.exp(-t / 0.08)
+    return slice(at, at + len(t)), height * ringing
 
 
 def simulate_cable(*, length_m: float = 18_000, bend_deg: float = 50) -> pd.DataFrame:
@@ -219,18 +230,12 @@ class Scene:
     def _background(self, rng: np.random.Generator, size: int) -> np.ndarray:
         block = rng.standard_normal((len(self.distance_m), size), np.float32)
         block *= self._noise[:, None].astype(np.float32)
-        t = np.arange(round(0.3 * self.rate_hz)) / self.rate_hz
-
-        def knock(height: float) -> tuple[slice, np.ndarray]:
-            at = int(rng.integers(size - len(t)))
-            ringing = np.sin(2 * np.pi * rng.uniform(12, 32) * t) * np.exp(-t / 0.08)
-            return slice(at, at + len(t)), height * self._unit * ringing
-
         for _ in range(rng.poisson(self.impulses_per_minute * BLOCK_S / 60)):
-            when, ringing = knock(rng.lognormal(3, 0.8))
+            when, ringing = knock(rng, size, self.rate_hz, self._unit * rng.lognormal(3, 0.8))
             block[:, when] += np.outer(rng.normal(1, 0.1, len(block)), ringing)
         for channel in np.flatnonzero(rng.random(len(block)) < 0.004 * BLOCK_S * (self._noise - 1)):
-            when, ringing = knock(self._noise[channel] * rng.lognormal(2, 0.5))
+            height = self._unit * self._noise[channel] * rng.lognormal(2, 0.5)
+            when, ringing = knock(rng, size, self.rate_hz, height)
             block[channel, when] += ringing
         return block
 

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.signal import butter, sosfilt
+
+from cetalab import das
+from cetalab.das.curves import notes_on_curves
+from cetalab.das.simulate import WAVE_RATE_HZ, chirp_notes, sweep
+
+TIME_S = np.arange(16 * WAVE_RATE_HZ) / WAVE_RATE_HZ
+RUMBLE = sosfilt(
+    butter(4, (5, 35), "bandpass", fs=WAVE_RATE_HZ, output="sos"),
+    np.random.default_rng(0).standard_normal(len(TIME_S)),
+)
+LONG_SOUNDS = {
+    "blue whale, tonal": sweep(16.5, 15.5, 16, taper=0.05),
+    "blue whale, pulsed": sweep(17, 16, 16, taper=0.05) * np.sin(1.4 * np.pi * TIME_S) ** 4,
+    "earthquake": RUMBLE / np.abs(RUMBLE).max() * np.exp(-TIME_S / 4),
+}
+
+
+@pytest.mark.parametrize("name", LONG_SOUNDS)
+def test_a_long_sound_draws_a_curve_but_is_no_note(scene, name):
+    singer = replace(scene.singers[0], pattern="ZB", interval_s=35, level_db=27)
+    waves = {**chirp_notes(), "Z": [LONG_SOUNDS[name]]}
+    picks = das.pick(replace(scene, singers=[singer], waves=waves, seconds=70).strain())
+    assert notes_on_curves(picks).max() >= 1
+    notes = das.describe_notes(das.associate(picks))
+    assert notes["first_s"].tolist() == pytest.approx([50.5], abs=0.6)
+
+
+def test_the_matched_filter_peaks_at_its_templates_onset():
+    trace = np.random.default_rng(0).standard_normal((1, 3000))
+    note = sweep(21.8, 14.7, 0.78)[::16]
+    trace[0, 1200 : 1200 + len(note)] += 5 * note
+    peaks = das.matched_filter(trace, rate_hz=100)
+    assert peaks["time_s"][peaks["height"].idxmax()] == pytest.approx(12, abs=0.15)
+
+
+def test_morlet_hears_fainter_notes_than_ricker_at_an_equal_false_rate():
+    curves = das.recall_curves(chirp_notes()["B"], channels=32)
+    half = das.half_recall_db(curves)
+    assert (half["Morlet"] < half["Ricker"] - 1).all()
+    assert curves.query("snr_db == 0")["recall"].max() < 0.4
