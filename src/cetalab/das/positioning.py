@@ -19,8 +19,8 @@ ON_EACH_ARM, ARM_M = 5, 150  # picks, at least this far from the apex
 PLACE_SD_M, DEPTH_SD_M, SPEED_SD = 20_000, 15, 0.007
 ROUTE_SD_M = 20  # of the cable as a whole
 # Faint channels pick late. A pick's number of bands shows most of that, and its range some more.
-BAND_S, BAND_SD_S, FADING_SD_S = -0.04, 0.02, 0.03
-BLOCK_M, LEAST_SCATTER_S = 250, 0.03  # picks within a block err together
+BAND_S, BAND_SD_S, FADING_SD_S = -0.04, 0.02, 0.02
+BLOCK_M, LEAST_SCATTER_S = 250, 0.04  # picks within a block err together
 SAME_NOTE_S, SAME_PLACE_M = 1.0, 50
 REGION = float(np.sqrt(chi2.ppf(0.95, 2)))  # the 95% ellipse, in standard deviations
 SOLUTION = ["x_m", "y_m", "var_x_m2", "cov_xy_m2", "var_y_m2"]
