@@ -1,107 +1,26 @@
-"""Work over many files: find them, spread the work, and resume where an earlier run stopped."""
+"""Work over many inputs: spread it, keep each result, and resume where an earlier run stopped."""
 
 import hashlib
 import io
-import os
-import uuid
+import time
 import zipfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from cetalab.errors import InputError, listing
+from cetalab import cluster, files
+from cetalab.files import CACHE_TAG, UNFINISHED, Problem
 from cetalab.parallel import thread_map, with_progress
 
 Item = TypeVar("Item")
-Tables = dict[str, pd.DataFrame]
+Tables = dict[str, Any]  # DataFrames by name, and bytes under a name with a suffix
 
-FORMAT_VERSION = 1  # of a saved result: a zip of Parquet tables
-SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information"}
-CACHE_TAG = "CACHEDIR.TAG"
-LFS_PLACEHOLDER = b"version https://git-lfs"
-
-
-class Problem(NamedTuple):
-    """A row of a run's problem table."""
-
-    file: str
-    what: str
-    action: str
-    seconds_lost: float = float("nan")
-
-
-def problem_table(problems: Iterable[Problem]) -> pd.DataFrame:
-    table = pd.DataFrame(problems, columns=Problem._fields)
-    return table.astype({"file": "str", "what": "str", "action": "str", "seconds_lost": float})
-
-
-def find_files(path: str | Path, suffixes: Collection[str]) -> list[Path]:
-    """That file, or those under that folder with one of the suffixes in any letter case.
-
-    Hidden files, system folders and cetalab's own results are passed over.
-    """
-    path = Path(path).expanduser()
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise InputError(f"There is no file or folder {str(path)!r}.")
-    found, others, seen = [], set(), set()
-    for folder, folders, names in os.walk(path, followlinks=True):
-        is_ours = CACHE_TAG in names or {"run.json", "scorecard.csv"} <= set(names)
-        if is_ours or (real := os.path.realpath(folder)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(n for n in folders if n[0] != "." and n not in SYSTEM_FOLDERS)
-        for file in (Path(folder, name) for name in names if name[0] != "."):
-            others.add(file.suffix.lower())
-            if file.suffix.lower() in suffixes:
-                found.append(file)
-    if not found:
-        raise InputError(
-            f"{path} holds no {listing(sorted(suffixes))} files. "
-            f"It holds: {listing(sorted(others - {''})) or 'nothing else'}."
-        )
-    return sorted(found)
-
-
-def identity(path: Path) -> tuple[str, int, int]:
-    """What changes when a file does, and costs nothing to read."""
-    status = path.stat()
-    return str(path.resolve()), status.st_size, status.st_mtime_ns
-
-
-def why_unreadable(path: Path, error: Exception) -> str:
-    """The cause, in users' words where it is a common one."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(len(LFS_PLACEHOLDER))
-    except OSError as cause:
-        return f"It cannot be opened: {cause.strerror}."
-    if head == LFS_PLACEHOLDER:
-        return "It is a Git LFS placeholder, not the data. Run `git lfs pull`."
-    if not head:
-        return "It is empty."
-    return str(error) if isinstance(error, InputError) else f"It cannot be read: {error}"
-
-
-def survey(
-    read: Callable[[Path], Item], files: Sequence[Path]
-) -> tuple[dict[Path, Item], list[Problem]]:
-    """Call ``read`` on each file; one that fails becomes a problem. None readable is an error."""
-    found, problems = {}, []
-    for path in with_progress(files, len(files), label="    files"):
-        try:
-            found[path] = read(path)
-        except Exception as error:  # each format's library has its own errors for a damaged file
-            problems.append(Problem(str(path), why_unreadable(path, error), "skipped"))
-    if not found:
-        causes = "".join(f"\n  - {Path(p.file).name}: {p.what}" for p in problems[:5])
-        raise InputError(f"None of the {len(files)} file(s) can be used:{causes}")
-    return found, problems
+FORMAT_VERSION = 1  # of a saved result: a zip, with each table as Parquet
+ABANDONED_S = 3600  # after which an unfinished file cannot be another run's
 
 
 def run(
@@ -112,50 +31,78 @@ def run(
     cache: str | Path | None,
     label: str,
     n_jobs: int = -1,
+    scheduler: str | None = None,
 ) -> Iterator[Tables]:
     """Yield ``work(item)`` in order, from the folder ``cache`` where an earlier run left it.
 
     The ``repr`` of ``key(item)`` must hold everything that the result depends on; None means
     that it is not to be saved. Nor is a result with rows in a table called ``failures``, since
-    a disk that failed once may answer the next time.
+    a disk that failed once may answer the next time. With a Dask ``scheduler``, ``work`` and
+    each item travel to a worker, so they must be small; only this machine touches the cache.
     """
     release = FORMAT_VERSION, version("cetalab")
+    for path in Path(cache).glob(f".*{UNFINISHED}") if cache else ():
+        if time.time() - path.stat().st_mtime > ABANDONED_S:
+            path.unlink()
 
     def once(item: Item) -> Tables:
-        if cache is None or (inputs := key(item)) is None:
-            return work(item)
+        try:
+            inputs = key(item) if cache else None
+        except OSError:  # a file has gone since the inventory, which ``work`` will report
+            inputs = None
+        if cache is None or inputs is None:
+            return call(item)
         digest = hashlib.sha256(repr((release, inputs)).encode()).hexdigest()
         path = Path(cache, f"{digest[:32]}.zip")
         if (tables := _load(path)) is None:
-            tables = work(item)
+            tables = call(item)
             if not len(tables.get("failures", ())):
                 _save(tables, path)
         return tables
 
-    return with_progress(thread_map(once, items, n_jobs=n_jobs), len(items), label=label)
+    place = cluster.remotely(work, scheduler) if scheduler else nullcontext((work, n_jobs))
+    with place as (call, n_threads):
+        yield from with_progress(thread_map(once, items, n_jobs=n_threads), len(items), label=label)
+
+
+def failed(path: Path, error: Exception, seconds: float = float("nan")) -> Tables:
+    """The result for a file that had to be skipped."""
+    problem = Problem(str(path), files.why_unreadable(path, error), "skipped", seconds)
+    return {"failures": files.problem_table([problem])}
+
+
+def problems_in(results: Iterable[Tables]) -> list[Problem]:
+    """The rows of all tables called ``failures`` or ``notes``, each once."""
+    tables = (
+        result[name] for result in results for name in ("failures", "notes") if name in result
+    )
+    problems = (
+        Problem(*row) for table in tables for row in table[list(Problem._fields)].to_numpy()
+    )
+    return list({problem[:2]: problem for problem in problems}.values())
 
 
 def _load(path: Path) -> Tables | None:
     try:
         with zipfile.ZipFile(path) as archive:
-            return {
-                Path(name).stem: pd.read_parquet(io.BytesIO(archive.read(name)))
-                for name in archive.namelist()
-            }
+            contents = {name: archive.read(name) for name in archive.namelist()}
     except (FileNotFoundError, zipfile.BadZipFile):  # a power cut can leave a file empty
         return None
+    return {
+        name.removesuffix(".parquet"): pd.read_parquet(io.BytesIO(held))
+        if name.endswith(".parquet")
+        else held
+        for name, held in contents.items()
+    }
 
 
 def _save(tables: Tables, path: Path) -> None:
-    """Write under another name first, so that a result is either whole or absent."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if not (tag := path.with_name(CACHE_TAG)).exists():
         tag.write_text("Signature: 8a477f597d28d172789f06886806bc55\n", encoding="utf-8")
-    unfinished = path.with_suffix(f".{uuid.uuid4().hex}.part")
-    try:
-        with zipfile.ZipFile(unfinished, "w") as archive:
-            for name, table in tables.items():
-                archive.writestr(f"{name}.parquet", table.to_parquet())
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with files.replacing(path) as unfinished, zipfile.ZipFile(unfinished, "w") as archive:
+        for name, held in tables.items():
+            if isinstance(held, bytes):
+                archive.writestr(name, held)
+            else:
+                archive.writestr(f"{name}.parquet", held.to_parquet())

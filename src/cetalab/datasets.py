@@ -127,6 +127,15 @@ def locate(study: str, data: str | Path, **own_only: object) -> Origin:
     return Origin("published", "The authors' published data.", data_folder() / study, published)
 
 
+def check_output(origin: Origin, out: Path) -> None:
+    """A folder of recordings is never written to."""
+    if origin.kind == "own" and origin.path and out.resolve().is_relative_to(origin.path.resolve()):
+        raise InputError(
+            f"The results would go into your data, {origin.path.resolve()}. Give another folder "
+            "as --out, or run from outside it."
+        )
+
+
 def described_for(notebook: str, origin: Origin) -> Origin:
     is_other = origin.kind == "published" and notebook in NOTICES
     return replace(origin, notice=NOTICES[notebook]) if is_other else origin

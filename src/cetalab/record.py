@@ -14,20 +14,22 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-import xarray as xr
 from IPython.display import Image, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cetalab import batch, parameters, plotting, scorecard, tables
-from cetalab.datasets import Origin, checksum, described_for, read_run
+from cetalab import parameters, plotting, scorecard, tables
+from cetalab.datasets import Origin, check_output, checksum, described_for, read_run
 from cetalab.errors import InputError
+from cetalab.files import Problem, problem_table
+from cetalab.inventory import COLUMNS, UNDATED, Inventory, plot_timeline
 from cetalab.resources import STUDY_OF
 
 FORMAT_VERSION = 1
 LIBRARIES = ["cetalab", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "numba", "matplotlib"]
 MAX_SEED = 2**32 - 1
 ROWS_SHOWN = 40
+WHOLE_CELLS = "display.max_colwidth", None, "display.expand_frame_repr", False
 UNSAFE = r'[<>:"/\\|?*]'  # in a file name on Windows
 
 
@@ -63,6 +65,7 @@ class Run:
         self.folder = Path(values["out"]).expanduser() / notebook
         self.cache = self.folder / "cache"  # for `batch.run`
         self._waiting = self.folder / ".unfinished"
+        self._inventory: Inventory | None = None
         self._datasets: list[str] = []
         self._inputs: dict[str, str] = {}
         self._figures: dict[str, tuple[bytes, str]] = {}
@@ -80,6 +83,7 @@ class Run:
 
         ``kind`` is what most figures and tables show, where that is not the origin's kind.
         """
+        check_output(origin, self.folder)
         origin = described_for(self.notebook, origin)
         self.origin, self._kind = origin, kind or origin.kind
         for path in [*origin.files, *(Path(name).expanduser() for name in also if name)]:
@@ -137,7 +141,7 @@ class Run:
         if rows and len(table):
             if (kind or self._kind) == "simulated" != self.origin.kind:
                 print("SIMULATED DATA")
-            with pd.option_context("display.max_colwidth", None, "display.precision", digits):
+            with pd.option_context(*WHOLE_CELLS, "display.precision", digits):
                 display(table.head(rows))
         if rows and len(table) > rows:
             print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
@@ -148,19 +152,38 @@ class Run:
             print(note)
         self.origin = self.origin.noting(list(notes))
 
-    def problems(self, problems: Sequence[batch.Problem], *, used: int) -> None:
-        """Keep the table of problems, and note how many files were used and skipped."""
-        self.table(batch.problem_table(problems), "problems", rows=10)
+    def inventory(self, inventory: Inventory | None) -> None:
+        """Show what the files hold, when they were recorded, and which cannot be used."""
+        self._inventory = inventory
+        if inventory is None:
+            return
+        self.table(inventory.summary(), "inventory", digits=2)
+        if (inventory.table["clock"] != UNDATED).any():
+            self.figure(plot_timeline(inventory), "timeline", "When the files were recorded.")
         if self.origin.kind == "own":
-            skipped = sum(problem.action == "skipped" for problem in problems)
-            more = f" tables/problems.csv lists {len(problems)} problem(s)." * bool(problems)
-            self.note(f"Found {used + skipped} file(s): {used} used, {skipped} skipped.{more}")
+            self.table(inventory.table[[inventory.group, *COLUMNS]], "files", rows=0)
+            self._problems(inventory.problems, rows=10)
+            print(inventory.totals())
 
-    def dataset(self, dataset: xr.Dataset, name: str) -> None:
-        """Keep a dataset as netCDF."""
-        dataset.assign_attrs(data_origin=self._kind).to_netcdf(
-            self.place(f"{name}.nc"), engine="h5netcdf"
-        )
+    def problems(self, problems: Sequence[Problem]) -> None:
+        """Keep the table of all problems, and note how many files were used in the end."""
+        listed = self._inventory.problems if self._inventory else ()
+        self._problems(problems, rows=10 * (len(problems) > len(listed)))
+        if self._inventory and self.origin.kind == "own":
+            more = f" tables/problems.csv lists {len(problems)} problem(s)." * bool(problems)
+            self.note(self._inventory.totals(problems) + more)
+
+    def _problems(self, problems: Sequence[Problem], *, rows: int) -> None:
+        self.table(problem_table(problems), "problems", rows=0)
+        for file, what, action, _ in problems[:rows]:
+            print(f"{Path(file).name} ({action}): {what}")
+        if 0 < rows < len(problems):
+            print(f"tables/problems.csv has {len(problems) - rows} more.")
+
+    def stop_after_inventory(self) -> None:
+        if self._inventory:
+            self.problems(self._inventory.problems)
+        self.finish({}, ends_here="This was a dry run.")
 
     def text(self, text: str, name: str) -> None:
         """Keep a page or any other text, under a name that has its suffix."""
@@ -190,26 +213,18 @@ class Run:
             headline = card["ours"] != ""
         if not headline.any():
             return
-        with pd.option_context("display.max_colwidth", None):
+        with pd.option_context(*WHOLE_CELLS):
             display(card[headline].set_index("claim"))
 
     def _write(self, card: pd.DataFrame, totals: dict[str, int], ends_here: str) -> None:
-        manifest = self.folder / "run.json"
-        earlier = read_run(self.folder) if manifest.exists() else {}
+        """Write beside the earlier results first, so that a full disk cannot cost those."""
         for folder in ("figures", "tables"):
-            (self.folder / folder).mkdir(parents=True, exist_ok=True)
-            # Only what an earlier run wrote is ours to remove.
-            for path in (self.folder / folder).iterdir():
-                if f"{folder}/{path.name}" in earlier.get(folder, ()):
-                    path.unlink()
+            (self._waiting / folder).mkdir(parents=True, exist_ok=True)
+            (self.folder / folder).mkdir(exist_ok=True)
         for name, (png, _) in self._figures.items():
-            (self.folder / name).write_bytes(png)
-        for name, table in self._tables.items():
-            tables.write_csv(table, self.folder / name)
-        for name in set(self._datasets):
-            (self._waiting / name).replace(self.folder / name)
-        shutil.rmtree(self._waiting, ignore_errors=True)
-        tables.write_csv(card, self.folder / "scorecard.csv")
+            (self._waiting / name).write_bytes(png)
+        for name, table in {**self._tables, "scorecard.csv": card}.items():
+            tables.write_csv(table, self._waiting / name)
         record = {
             "format_version": FORMAT_VERSION,
             "notebook": self.notebook,
@@ -231,7 +246,20 @@ class Run:
             "figures": {name: caption for name, (_, caption) in self._figures.items()},
             "tables": [*self._tables, *sorted(set(self._datasets))],
         }
-        manifest.write_text(json.dumps(record, indent=2, ensure_ascii=False), encoding="utf-8")
+        manifest = json.dumps(record, indent=2, ensure_ascii=False)
+        (self._waiting / "run.json").write_text(manifest, encoding="utf-8")
+        self._replace_earlier([*self._figures, *self._tables, *set(self._datasets)])
+
+    def _replace_earlier(self, names: list[str]) -> None:
+        earlier = read_run(self.folder) if (self.folder / "run.json").exists() else {}
+        for folder in ("figures", "tables"):
+            # Only what an earlier run wrote is ours to remove.
+            for path in (self.folder / folder).iterdir():
+                if f"{folder}/{path.name}" in earlier.get(folder, ()):
+                    path.unlink()
+        for name in [*names, "scorecard.csv", "run.json"]:
+            (self._waiting / name).replace(self.folder / name)
+        shutil.rmtree(self._waiting, ignore_errors=True)
 
 
 def _only_injected(namespace: Mapping[str, Any]) -> list[str]:

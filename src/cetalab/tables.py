@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
 import numpy as np
@@ -19,6 +19,7 @@ import pandas as pd
 from cetalab.errors import InputError, listing, nearest, refuse
 
 SEPARATORS = "\t;,| "
+MOST_BYTES = 2e9  # of a file, and of a workbook unpacked
 HEADER_WITHIN = 100  # rows
 ROWS_AT_ONCE = 2000  # kept as Python strings, which take ten times the room of Arrow's
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -40,6 +41,8 @@ def read_cells(
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"{path} is {'a folder, not a table' if path.is_dir() else 'not there'}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path.name} is over the limit of 2 GB for a table. Split it.")
     names = expected if isinstance(expected, Mapping) else {name: name for name in expected}
     spelling = {_folded(alias): name for alias, name in names.items()}
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
@@ -256,6 +259,9 @@ def _split(
 
 def _sheet_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, list[list[str]]]:
     try:
+        with ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+                raise BadZipFile("it unpacks to more than the limit of 2 GB")
         sheets = pd.read_excel(
             path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
         )

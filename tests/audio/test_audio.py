@@ -1,5 +1,6 @@
 import shutil
 import struct
+import sys
 
 import numpy as np
 import pandas as pd
@@ -121,3 +122,56 @@ def test_files_without_times_are_refused_unless_said_to_be_undated(record):
     with pytest.raises(InputError, match="time_pattern"):
         audio.take_inventory(record("a.wav"))
     assert audio.take_inventory(record("a.wav"), time_pattern="undated").table["site"].item() == "a"
+
+
+def test_two_recorders_in_one_folder_are_two_sites_and_a_packed_twin_is_a_copy(record, write):
+    record("5001.191105121212.wav", 0 * SOUND)
+    record("5002.191105121212.wav", 0 * SOUND)
+    record("mono/5003.191105121212.wav", SOUND[:, 0])
+    path = write(b"packed", "sud/5001.191105121212.sud")
+    inventory = audio.take_inventory(path.parents[1], utc_offset_h=-3, channel=2)
+    summary = inventory.summary()
+    assert summary["first"].to_dict() == dict.fromkeys(
+        ["5001", "5002"], pd.Timestamp("2019-11-05 15:12:12")
+    )
+    assert inventory.totals() == "Found 4 file(s): 2 used, 2 skipped (1 as duplicates)."
+    with pytest.raises(InputError, match="Unpack it"):
+        audio.take_inventory(path)
+
+
+def test_silent_files_of_two_sites_are_not_copies(record, tmp_path):
+    for site in "ab":
+        record(f"{site}/20190805_120000.wav", 0 * SOUND)
+    assert audio.take_inventory(tmp_path).counts() == (2, 0)
+
+
+def test_float_sound_keeps_values_above_full_scale(record):
+    np.testing.assert_array_equal(
+        audio.scan(record("a.wav", 8 * SOUND, "FLOAT")).read(0, RATE), 8 * SOUND[:, 0]
+    )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
+def test_a_wav_over_4_gib_is_read_to_its_end(record):
+    path = record("a.wav")
+    with path.open("r+b") as file:
+        file.seek(2**32 + path.stat().st_size - 4)
+        file.write(struct.pack("<hh", 16384, 0))
+    file = audio.scan(path)
+    assert file.n_frames == 2**30 + RATE and file.read(file.n_frames - 1, file.n_frames) == 0.5
+    path.unlink()
+
+
+def test_a_duty_cycled_harp_file_is_refused_and_a_continuous_one_is_read(record):
+    path = record("a.x.wav")
+    raw = path.read_bytes()
+    at = raw.index(b"data")
+
+    def with_pieces(n):
+        harp = b"harp" + struct.pack("<I", 56 + 32 * n) + bytes(56 + 32 * n)
+        path.write_bytes(raw[:at] + harp + raw[at:])
+        return path
+
+    assert audio.scan(with_pieces(1)).n_frames == RATE
+    with pytest.raises(InputError, match="duty cycle"):
+        audio.scan(with_pieces(2))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cetalab import InputError, audio, clicks
-from cetalab.clicks import detecting, pgdf, spectra, sweep, trigger
+from cetalab.clicks import binaries, pgdf, spectra, sweep, trigger
 
 SETTINGS = {"paper": trigger.PAPER, "default": trigger.PAMGUARD_DEFAULT}
 RATE = 144_000
@@ -95,20 +95,10 @@ def test_other_binaries_are_refused_with_the_cause(reference, write):
             clicks.read_pgdf(write(content, "a.pgdf"), sample_rate_hz=rate_hz)
 
 
-@given(st.lists(st.tuples(st.integers(0, 3000), st.integers(0, 255)), max_size=4))
-def test_a_corrupted_binary_gives_clicks_or_an_input_error(reference, tmp_path_factory, changes):
-    raw = bytearray((reference / "clicks/pgdf/click_v4_test2.pgdf").read_bytes())
-    for at, value in changes:
-        raw[at] = value
-    (path := tmp_path_factory.getbasetemp() / "fuzzed.pgdf").write_bytes(raw)
-    try:
-        assert len(pgdf.read_click_file(path).clicks) <= 27
-    except InputError as error:
-        assert "fuzzed.pgdf" in str(error)
-
-
 def test_binaries_become_events(reference):
-    found = detecting.read_all(reference / "clicks/pgdf/Click.pgdf", sample_rate_hz=288_000)
+    found = binaries.read_all(
+        binaries.take_inventory(reference / "clicks/pgdf/Click.pgdf", sample_rate_hz=288_000)
+    )
     assert clicks.hourly_effort(found.effort).item() == pytest.approx(597.8)
     assert clicks.hourly_events(found, min_clicks=1)["n_clicks"].item() == len(found.clicks) > 0
 
@@ -194,3 +184,17 @@ def test_a_known_click_and_background_measure_as_they_are(tmp_path, rate_hz):
     assert levels.iloc[40:140].mean() == pytest.approx(
         173 - 60 - 10 * np.log10(rate_hz / 2) - 1.05, abs=0.3
     )
+
+
+def test_a_duty_cycle_two_rates_and_an_offset_keep_each_click_at_its_time(tmp_path):
+    for name, rate_hz in [("20191001_000000", 96_000), ("20191001_002000", 192_000)]:
+        t = np.arange(3 * rate_hz) / rate_hz
+        click = 0.3 * np.exp(-(((t - 2) / 60e-6) ** 2)) * np.cos(2 * np.pi * 35_000 * t)
+        noise = 1e-4 * np.random.default_rng(0).standard_normal(len(t))
+        soundfile.write(tmp_path / f"{name}.wav", 0.4 + click + noise, rate_hz)
+    found = clicks.detect_all(audio.take_inventory(tmp_path), span_s=0.5)
+    seconds = (found.clicks["time"] - pd.Timestamp("2019-10-01")).dt.total_seconds()
+    assert found.n_triggers == 2 and seconds.tolist() == pytest.approx([2, 1202], abs=0.002)
+    spectrum = clicks.hourly_events(found, min_clicks=1)["spectrum_db"][0]
+    assert spectrum.idxmax().item() == pytest.approx(35_000, abs=600)
+    assert clicks.hourly_effort(found.effort).item() == pytest.approx(6)

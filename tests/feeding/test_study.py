@@ -39,3 +39,12 @@ def test_own_tables_with_a_boris_export_run_to_filtration_rates(cetalab, tmp_pat
     )
     assert whales["rate_m3_h"].notna().to_dict() == {"007": True, "'=b": False, "c": True}
     assert abs(whales.loc["c", "share"] - tag["true_mouth_open"].mean()) < 0.2
+
+    code, output = cetalab(
+        "run", "feeding", "--data", folder / "c.csv", "--out", tmp_path / "later",
+        "-p", "model", tmp_path / "out/classify_feeding/tables/model.npz",
+        "-p", "utc_offset_h", "-3",
+    )  # fmt: skip
+    assert code == 0, output
+    later = pd.read_csv(tmp_path / "later/prepare_tags/tables/filtration.csv")
+    assert later["share"].item() == whales.loc["c", "share"]

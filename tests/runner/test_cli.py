@@ -48,3 +48,14 @@ def test_plain_papermill_refuses_a_misspelt_name(tmp_path):
             kernel_manager_class=OwnKernel,
             progress_bar=False,
         )
+
+
+def test_a_classifiers_name_goes_to_feeding_and_a_models_file_to_the_first_notebooks():
+    given = [job.notebook for job in plan([], {"model": "medium SVM"}) if job.parameters]
+    assert given == ["classify_feeding"]
+    assert plan(["feeding"], {"model": "a/model.npz"})[0].parameters == {"model": "a/model.npz"}
+
+
+def test_results_are_never_put_among_the_data(cetalab, tmp_path):
+    code, output = cetalab("run", "clicks", "--data", tmp_path, "--out", tmp_path / "results")
+    assert code == 2 and "into your data" in output and not any(tmp_path.iterdir())

@@ -1,83 +1,19 @@
 """A folder of recordings as a timeline: sites, start times, duplicates and unbroken chains."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cetalab import batch
-from cetalab.audio import files, times
-from cetalab.audio.files import AudioFile
-from cetalab.batch import Problem
+from cetalab.audio import sound, times
+from cetalab.audio.sound import AudioFile
+from cetalab.files import Problem, absolute, find_files, survey
+from cetalab.inventory import CONTIGUOUS_S, UNDATED, UTC, Inventory
 
-CONTIGUOUS_S, TONES_S = 2, 3
-UNDATED = "undated"
-
-
-@dataclass(frozen=True)
-class Chain:
-    """Files that follow one another without a break: rows of `Inventory.table`."""
-
-    rows: pd.DataFrame
-
-    @cached_property
-    def files(self) -> list[AudioFile]:
-        return self.rows["audio"].tolist()
-
-    @cached_property
-    def edges(self) -> np.ndarray:
-        """The frame of the chain at which each file begins, and then its end."""
-        return np.cumsum([0, *(file.n_frames for file in self.files)])
-
-    def parts(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
-        """Each file's number, and its own first and last frame, between two frames of the chain."""
-        for i in range(
-            np.searchsorted(self.edges, start, "right") - 1, np.searchsorted(self.edges[:-1], stop)
-        ):
-            yield (
-                i,
-                int(max(start - self.edges[i], 0)),
-                int(min(stop, self.edges[i + 1]) - self.edges[i]),
-            )
-
-    def file_of(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The file that holds each frame of the chain, and the frame within it."""
-        number = np.searchsorted(self.edges[:-1], frames, "right") - 1
-        return number, frames - self.edges[number]
-
-
-@dataclass(frozen=True)
-class Inventory:
-    """``table`` has a row for each file that is used, in order of site and time.
-
-    ``skip_s`` is its first seconds that do not count: calibration tones, or an overlap.
-    """
-
-    table: pd.DataFrame
-    problems: list[Problem]
-
-    def chains(self) -> list[Chain]:
-        return [Chain(rows) for _, rows in self.table.groupby("chain")]
-
-    def summary(self) -> pd.DataFrame:
-        """For each site: its files, first and last time, clock, rates, hours and gaps."""
-        table = self.table.assign(
-            end=self.table["start"] + pd.to_timedelta(self.table["seconds"], "s").dt.round("s")
-        )
-        return table.groupby("site").agg(
-            files=("path", "size"),
-            first=("start", "min"),
-            last=("end", "max"),
-            clock=("clock", lambda clocks: ", ".join(sorted(set(clocks)))),
-            rate_hz=("rate_hz", lambda rates: ", ".join(map(str, sorted(set(rates))))),
-            hours=("seconds", lambda seconds: seconds.sum() / 3600),
-            gaps=("chain", lambda chains: chains.nunique() - 1),
-        )
+TONES_S = 3
 
 
 def take_inventory(
@@ -86,51 +22,57 @@ def take_inventory(
     time_pattern: str | None = None,
     utc_offset_h: float | None = None,
     skip_start_s: float | None = None,
+    channel: int = 1,
     check: Callable[[AudioFile], None] | None = None,
 ) -> Inventory:
-    """Survey a file or folder of recordings.
+    """Survey a file or folder of recordings, in order of site and time.
 
     A start comes from the name less ``utc_offset_h`` if that is given, else from a SoundTrap log,
     else from the name as it stands: the ``clock`` is then "recorder", not "UTC". With the
     ``time_pattern`` "undated", each file is its own site and begins in 1970. ``skip_start_s``
     defaults to 3 where a log tells of tones. ``check`` may refuse an `AudioFile` by raising.
     """
-    root = Path(path).expanduser()
+    root = absolute(path)
 
-    def describe(path: Path) -> dict[str, Any]:
-        audio, log = files.scan(path), times.soundtrap_log(path)
+    def describe(file: AudioFile, notes: list[str]) -> dict[str, Any]:
         if check:
-            check(audio)
-        notes = [
-            audio.note,
-            f"Its log counts {log.dropped_s:g} s of dropped samples." * bool(log.dropped_s),
-        ]
-        start, clock, recorder = _start(path, log, time_pattern, utc_offset_h, notes)
-        middle = audio.n_frames // 2
-        return {
+            check(file)
+        log = times.soundtrap_log(file.path)
+        notes += [f"Its log counts {log.dropped_s:g} s of dropped samples."] * bool(log.dropped_s)
+        start, clock, recorder = start_of(file.path, log, time_pattern, utc_offset_h, notes)
+        skip_s = TONES_S * log.has_tones if skip_start_s is None else skip_start_s
+        return {"recorder": recorder, "start": start, "clock": clock, "skip_s": skip_s}
+
+    table, problems = survey_sound(root, describe, channel=channel)
+    return Inventory(_chained(with_sites(table, root), problems), problems)
+
+
+def survey_sound(
+    root: Path, describe: Callable[[AudioFile, list[str]], dict[str, Any]], *, channel: int
+) -> tuple[pd.DataFrame, list[Problem]]:
+    """A row for each recording, copies apart, with what ``describe`` says and notes of it."""
+
+    def row(path: Path) -> dict[str, Any]:
+        file = sound.scan(path)
+        file.check_channel(channel)
+        notes = [file.note] * bool(file.note)
+        return describe(file, notes) | {
             "path": str(path),
             "folder": site_folder(path, root),
-            "recorder": recorder,
-            "start": start,
-            "clock": clock,
-            "seconds": audio.seconds,
-            "rate_hz": audio.rate_hz,
-            "skip_s": TONES_S * log.has_tones if skip_start_s is None else skip_start_s,
-            "audio": audio,
-            "middle": middle,
-            "notes": " ".join(filter(None, notes)),
+            "seconds": file.seconds,
+            "rate_hz": file.rate_hz,
+            "audio": file,
+            "notes": " ".join(notes),
         }
 
-    paths = batch.find_files(root, files.SUFFIXES)
+    paths = find_files(root, sound.SUFFIXES)
     unpacked = {path.stem for path in paths if path.suffix.lower() != ".sud"}
-    packed = [path for path in paths if path.suffix.lower() == ".sud" and path.stem in unpacked]
-    found, problems = batch.survey(
-        describe, [path for path in paths if path not in set(packed)] if packed else paths
-    )
-    problems += [Problem(str(path), "It is also here unpacked.", "skipped", 0) for path in packed]
-    table = _without_copies(pd.DataFrame(found.values()).sort_values(["start", "path"]), problems)
+    packed = {path for path in paths if path.suffix.lower() == ".sud" and path.stem in unpacked}
+    found, problems = survey(row, [path for path in paths if path not in packed])
+    problems += [Problem(str(p), "It is also here unpacked.", "skipped", 0) for p in sorted(packed)]
+    table = _without_copies(pd.DataFrame(found.values()), problems)
     problems += [Problem(row.path, row.notes, "used") for row in table.itertuples() if row.notes]
-    return Inventory(_chained(with_sites(table, root), problems), problems)
+    return table.drop(columns="notes"), problems
 
 
 def with_sites(table: pd.DataFrame, root: Path) -> pd.DataFrame:
@@ -140,7 +82,7 @@ def with_sites(table: pd.DataFrame, root: Path) -> pd.DataFrame:
     )
     site = (table["folder"] + " " + table["recorder"].where(needs_recorder, "")).str.strip()
     return table.assign(site=site.replace("", root.resolve().stem)).sort_values(
-        ["site", "start"], ignore_index=True
+        ["site", "start", "path"], ignore_index=True
     )
 
 
@@ -151,9 +93,10 @@ def site_folder(path: Path, root: Path) -> str:
     return " ".join(part for part in parts if not is_generic.fullmatch(part))
 
 
-def _start(
+def start_of(
     path: Path, log: times.Log, pattern: str | None, utc_offset_h: float | None, notes: list[str]
 ) -> tuple[pd.Timestamp, str, str]:
+    """A file's start, the clock that it is on, and its recorder's name."""
     if pattern == UNDATED:
         return pd.Timestamp(0), UNDATED, path.stem
     try:
@@ -161,9 +104,9 @@ def _start(
     except ValueError:
         if log.start_utc is None:
             raise
-        return log.start_utc, "UTC", ""
+        return log.start_utc, UTC, ""
     if stamp.is_utc:
-        return stamp.time, "UTC", stamp.recorder
+        return stamp.time, UTC, stamp.recorder
     start = stamp.time - pd.Timedelta(hours=utc_offset_h or 0)
     if log.start_utc is not None:
         # A name in local time differs by whole quarters of an hour, which needs no remark.
@@ -171,24 +114,27 @@ def _start(
         if abs(apart_s if utc_offset_h is not None else (apart_s + 450) % 900 - 450) > CONTIGUOUS_S:
             notes.append(f"Its name and its log differ by {apart_s:.0f} s.")
         if utc_offset_h is None:
-            return log.start_utc, "UTC", stamp.recorder
-    return start, "recorder" if utc_offset_h is None else "UTC", stamp.recorder
+            return log.start_utc, UTC, stamp.recorder
+    return start, "recorder" if utc_offset_h is None else UTC, stamp.recorder
 
 
 def _without_copies(table: pd.DataFrame, problems: list[Problem]) -> pd.DataFrame:
     """Files with one name and the same samples are one recording, in whatever folder or format."""
-    names = table["path"].map(lambda path: Path(path).stem)
-    suspects = table[table.assign(name=names).duplicated(["name", "middle"], keep=False)]
-    first_with: dict[tuple[str, bytes], str] = {}
-    for row in suspects.itertuples():
+    keys = pd.Series([(file.path.stem, file.n_frames) for file in table["audio"]])
+    first_with: dict[tuple[str, bytes, str], str] = {}
+    copies = []
+    for row in table[keys.duplicated(keep=False)].itertuples():
+        middle = row.audio.n_frames // 2
         try:
-            samples = row.audio.read(row.middle, row.middle + 4096).tobytes()
+            samples = row.audio.read(middle, middle + 4096)
         except ValueError:  # damaged, which is reported when it is read for good
             continue
-        if (first := first_with.setdefault((names[row.Index], samples), row.path)) != row.path:
+        # Two recorders on one schedule may both be silent.
+        key = row.audio.path.stem, samples.tobytes(), "" if np.ptp(samples) else row.folder
+        if (first := first_with.setdefault(key, row.path)) != row.path:
             problems.append(Problem(row.path, f"It is a copy of {first}.", "skipped", 0))
-            table = table.drop(row.Index)
-    return table.drop(columns="middle")
+            copies.append(row.Index)
+    return table.drop(copies)
 
 
 def _chained(table: pd.DataFrame, problems: list[Problem]) -> pd.DataFrame:
@@ -207,5 +153,5 @@ def _chained(table: pd.DataFrame, problems: list[Problem]) -> pd.DataFrame:
     follows = (gap_s.abs() <= CONTIGUOUS_S) & (kind == kind.shift())
     skip_s = np.maximum(table["skip_s"], (-gap_s).where(gap_s < -CONTIGUOUS_S, 0))
     return table.assign(chain=(~follows).cumsum(), skip_s=skip_s).drop(
-        columns=["folder", "recorder", "notes"]
+        columns=["folder", "recorder"]
     )

@@ -39,6 +39,7 @@ from cetalab.clicks.hourly import (
     with_labels,
 )
 from cetalab.clicks.loading import Study, load_study
+from cetalab.clicks.model import load_model, save_model
 from cetalab.clicks.outputs import catalogue, raven_tables
 from cetalab.clicks.pgdf import read_pgdf
 from cetalab.clicks.presence import read_sea_ice, weekly_presence
@@ -73,6 +74,7 @@ __all__ = [
     "hourly_effort",
     "hourly_events",
     "importance_table",
+    "load_model",
     "load_recordings",
     "load_study",
     "make_caller",
@@ -86,6 +88,7 @@ __all__ = [
     "read_pgdf",
     "read_sea_ice",
     "rule_scores",
+    "save_model",
     "score_votes",
     "screen_scores",
     "screen_tests",

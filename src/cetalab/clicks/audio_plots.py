@@ -12,11 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy.signal import spectrogram
 
-from cetalab import audio, plotting
+from cetalab import plotting
 from cetalab.clicks import spectra
 from cetalab.clicks.bands import BINS, STANDARD_HZ
 from cetalab.clicks.screen import Screen
 from cetalab.clicks.species import SpeciesRule
+from cetalab.inventory import Inventory
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
 CALLS = {
@@ -39,7 +40,7 @@ MEASURES = {
 
 
 def plot_recordings(
-    inventory: audio.Inventory, clicks: Mapping[str, pd.DataFrame], *, channel: int = 1
+    inventory: Inventory, clicks: Mapping[str, pd.DataFrame], *, channel: int = 1
 ) -> Figure:
     """Figure 2: for each title, the two seconds with most of those clicks, marked above."""
     figure, axes = plotting.panels(len(clicks), columns=2, height=2.5, sharey=True)

@@ -8,6 +8,7 @@ import xarray as xr
 
 from cetalab import datasets
 from cetalab.clicks import published
+from cetalab.clicks.model import Model
 from cetalab.clicks.screen import NOISE, Screen, fit_screen
 from cetalab.clicks.species import BUILT_IN, SpeciesRule, fit_rule
 
@@ -16,7 +17,7 @@ SURE = 0.9  # of the species
 
 @dataclass(frozen=True)
 class Caller:
-    rule: SpeciesRule
+    rule: SpeciesRule | Model  # a saved forest stands in where there could be no rule
     screen: Screen | None
     notes: list[str]
 
@@ -29,12 +30,15 @@ class Caller:
         table = events[["site", "start", "n_clicks"]].to_dataframe().astype({"n_clicks": int})
         if table.empty:
             return table.assign(call="", likely="", mixed=False)
-        table = table.join(self.rule.apply(events))
-        hours = clicks.groupby(["site", clicks["time"].dt.floor("h")])["difference_db"]
-        table["mixed"] = [
-            self.rule.is_mixed(hours.get_group(key).to_numpy())
-            for key in zip(table["site"], table["start"], strict=True)
-        ]
+        if isinstance(self.rule, Model):
+            table = table.join(self.rule.predict(events)).assign(mixed=False)
+        else:
+            table = table.join(self.rule.apply(events))
+            hours = clicks.groupby(["site", clicks["time"].dt.floor("h")])["difference_db"]
+            table["mixed"] = [
+                self.rule.is_mixed(hours.get_group(key).to_numpy())
+                for key in zip(table["site"], table["start"], strict=True)
+            ]
         call = np.full(len(table), "unconfirmed")
         if self.screen is not None:
             screened = self.screen.apply(events)
@@ -54,28 +58,28 @@ class Caller:
         return table
 
 
-def make_caller(labelled: xr.Dataset | None = None, *, seed: int = 0) -> Caller:
+def make_caller(
+    labelled: xr.Dataset | None = None, *, model: Model | None = None, seed: int = 0
+) -> Caller:
     """The built-in rule and a screen learnt from the published events, if those are here.
 
-    Both learn from the user's ``labelled`` events too.
+    Both learn from the user's ``labelled`` events too. What a saved ``model`` holds is used as
+    it is.
     """
-    origin, notes = datasets.locate("clicks", "auto"), []
-    folder = origin.path
+    folder, notes = datasets.locate("clicks", "auto").path, []
     own = [] if labelled is None else [labelled.isel(event=(labelled["species"] != "").to_numpy())]
     own = [events for events in own if events.sizes["event"]]
-    whales = [events.isel(event=np.isin(events["species"], BUILT_IN.classes)) for events in own]
-    rule = (
-        fit_rule([*whales, *([published.read_published(folder)[0]] if folder else [])])
-        if own
-        else None
-    )
-    screen = fit_screen(
-        [*own, *(published.read_screening(folder)[:1] if folder else [])], seed=seed
-    )
-    if own:
-        trained = [
-            name for name, model in [("species rule", rule), ("screen for noise", screen)] if model
-        ]
+    rule, screen = None, model.screen if model else None
+    if own and not model:
+        whales = own[0].isel(event=np.isin(own[0]["species"], BUILT_IN.classes))
+        rule = fit_rule([whales, *([published.read_published(folder)[0]] if folder else [])])
+    if not screen:
+        theirs = published.read_screening(folder)[:1] if folder else []
+        screen = fit_screen([*own, *theirs], seed=seed)
+    if model:
+        notes.append(f"The calls come from the saved model's {'rule' if model.rule else 'forest'}.")
+    elif own:
+        trained = ["species rule"] * bool(rule) + ["screen for noise"] * bool(screen)
         notes.append(
             f"Retrained with your {own[0].sizes['event']} labelled events: "
             f"{' and '.join(trained) or 'nothing; they are too few'}."
@@ -83,7 +87,6 @@ def make_caller(labelled: xr.Dataset | None = None, *, seed: int = 0) -> Caller:
     if screen is None:
         notes.append(
             "Events are unconfirmed, and may be ice: the screen for noise learns from the "
-            "published "
-            "events. Download them with `cetalab fetch clicks`."
+            "published events. Download them with `cetalab fetch clicks`."
         )
-    return Caller(rule or BUILT_IN, screen, notes)
+    return Caller((model.rule or model) if model else (rule or BUILT_IN), screen, notes)

@@ -8,9 +8,9 @@ import xarray as xr
 
 from cetalab import tables
 from cetalab.clicks.bands import BINS, STANDARD_HZ
-from cetalab.clicks.detecting import Detection
 from cetalab.clicks.events import make_events
 from cetalab.clicks.spectra import PAPERS_FFT, PAPERS_RATE_HZ
+from cetalab.clicks.summing import Detection
 from cetalab.errors import InputError, listing
 
 FEWEST_CLICKS = 31  # the paper says 30; its code keeps 31

@@ -5,7 +5,8 @@ import pandas as pd
 import xarray as xr
 from jinja2 import Environment, PackageLoader
 
-from cetalab import audio, raven
+from cetalab import raven
+from cetalab.inventory import Inventory
 
 RANGE_DB = 40
 
@@ -36,9 +37,7 @@ def catalogue(events: xr.Dataset, calls: pd.DataFrame, *, notice: str) -> str:
     )
 
 
-def raven_tables(
-    clicks: pd.DataFrame, inventory: audio.Inventory, *, channel: int = 1
-) -> dict[str, str]:
+def raven_tables(clicks: pd.DataFrame, inventory: Inventory, *, channel: int = 1) -> dict[str, str]:
     """A selection table for each site, over all of its files in order."""
     tables = {}
     for site, files in inventory.table.set_index("path").groupby("site"):

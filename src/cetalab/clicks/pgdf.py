@@ -1,6 +1,8 @@
 """PAMGuard's binary files of clicks (module version 4)."""
 
 import struct
+import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +17,9 @@ MODULE_HEADER, FILE_FOOTER, CLICK, OLDEST_VERSION = -3, -2, 1000, 4
 OPTIONAL = {0x2: "q", 0x4: "i", 0x8: "q", 0x10: "q", 0x20: "i", 0x40: "ff", 0x80: "f", 0x100: None}
 OPTIONAL |= {0x400: "i", 0x800: "f", 0x1000: "f", 0x2000: "f"}
 COLUMNS = ["uid", "time", "start_sample", "n_samples", "n_channels", "click_type", "max_abs"]
-LATEST_MS = 4e12  # the year 2096
+LATEST_MS, LONGEST_MS = 4e12, 4e10  # the year 2096; over a year
+MOST_BYTES = 2e9
+OBJECT = struct.Struct(">ii")  # its length and kind
 
 
 class ClickFile(NamedTuple):
@@ -63,51 +67,81 @@ def check_rate(clicks: pd.DataFrame, sample_rate_hz: float, source: str) -> None
         )
 
 
+def read_times(path: Path) -> tuple[pd.Timestamp, pd.Timestamp, int]:
+    """A file's start and end, and a checksum, without the cost of its clicks."""
+    raw = _contents(path)
+    return *_walk(raw, path.name, lambda _: None), zlib.crc32(raw)
+
+
 def read_click_file(path: str | Path) -> ClickFile:
-    path = Path(path).expanduser()
-    if not path.is_file():
-        raise InputError(f"There is no file {str(path)!r}.")
-    file, rows, waves, end_ms = _Cursor(memoryview(path.read_bytes())), [], [], None
-    try:
-        _, _, _, magic = file.take("iii12s")  # the length here is 4 too small to seek by
-        if magic != b"PAMGUARDDATA":
-            raise InputError(f"{path.name} is not a PAMGuard binary file.")
-        file.counted("H"), file.counted("H")
-        start_ms, _, _ = file.take("qqq")
-        module, _, stream = (file.counted("H").decode("latin-1") for _ in range(3))
-        if (module, stream) != ("Click Detector", "Clicks"):
-            raise InputError(
-                f"{path.name} holds the {stream!r} of a {module!r}, not a Click Detector's clicks."
-            )
-        file.counted("i")
-        while end_ms is None:
-            length, kind = file.take("ii")
-            body = _Cursor(file.take(f"{length - 8}s")[0])
-            if kind == MODULE_HEADER and (version := body.take("i")[0]) < OLDEST_VERSION:
-                raise InputError(
-                    f"{path.name} is from version {version} of the click module. Convert it with "
-                    "PAMGuard 2."
-                )
-            if kind == CLICK:
-                row, wave = _click(body)
-                rows.append(row)
-                waves.append(wave)
-            elif kind == FILE_FOOTER:
-                end_ms = body.take("iq")[1]
-        if not all(0 <= ms < LATEST_MS for ms in (start_ms, end_ms, *(row[1] for row in rows))):
-            raise struct.error("a time is out of range")
-    except struct.error as error:
-        raise InputError(
-            f"{path.name} is cut short or damaged, after {len(rows)} clicks."
-        ) from error
+    path, rows, waves = Path(path).expanduser(), [], []
+
+    def keep(body: memoryview) -> None:
+        row, wave = _click(_Cursor(body))
+        rows.append(row)
+        waves.append(wave)
+
+    start, end = _walk(_contents(path), path.name, keep)
     clicks = pd.DataFrame(rows, columns=COLUMNS).astype(
         dict.fromkeys(COLUMNS[:-1], "int64") | {"max_abs": float}
     )
     clicks["time"] = pd.to_datetime(clicks["time"], unit="ms")
     channels = [Clips.of([wave[min(i, len(wave) - 1)] for wave in waves]) for i in (0, 1)]
-    return ClickFile(
-        clicks, channels, *pd.to_datetime([start_ms, max(start_ms, end_ms)], unit="ms")
-    )
+    return ClickFile(clicks, channels, start, end)
+
+
+def _contents(path: Path) -> memoryview:
+    if not path.is_file():
+        raise InputError(f"There is no file {str(path)!r}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(
+            f"{path.name} is over the limit of 2 GB. Have PAMGuard write hourly files."
+        )
+    return memoryview(path.read_bytes())
+
+
+def _walk(
+    raw: memoryview, name: str, on_click: Callable[[memoryview], None]
+) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """Go through a file's objects, and return its start and end."""
+    file, end_ms, n_clicks = _Cursor(raw), None, 0
+    try:
+        _, _, _, magic = file.take("iii12s")  # the length here is 4 too small to seek by
+        if magic != b"PAMGUARDDATA":
+            raise InputError(f"{name} is not a PAMGuard binary file.")
+        file.counted("H"), file.counted("H")
+        start_ms, _, _ = file.take("qqq")
+        module, _, stream = (file.counted("H").decode("latin-1") for _ in range(3))
+        if (module, stream) != ("Click Detector", "Clicks"):
+            raise InputError(
+                f"{name} holds the {stream!r} of a {module!r}, not a Click Detector's clicks."
+            )
+        file.counted("i")
+        at = file.at
+        while end_ms is None:
+            length, kind = OBJECT.unpack_from(raw, at)
+            if not OBJECT.size <= length <= len(raw) - at:
+                raise struct.error("an object runs past the end")
+            body, at = raw[at + OBJECT.size : at + length], at + length
+            if kind == CLICK:
+                on_click(body)
+                n_clicks += 1
+            elif kind == MODULE_HEADER and (version := _Cursor(body).take("i")[0]) < OLDEST_VERSION:
+                raise InputError(
+                    f"{name} is from version {version} of the click module. Convert it with "
+                    "PAMGuard 2."
+                )
+            elif kind == FILE_FOOTER:
+                end_ms = _Cursor(body).take("iq")[1]
+        if not (
+            min(start_ms, end_ms) >= 0
+            and end_ms - start_ms < LONGEST_MS
+            and max(start_ms, end_ms) < LATEST_MS
+        ):
+            raise struct.error("a time is out of range")
+    except struct.error as error:
+        raise InputError(f"{name} is cut short or damaged, after {n_clicks} clicks.") from error
+    return pd.Timestamp(start_ms, unit="ms"), pd.Timestamp(max(start_ms, end_ms), unit="ms")
 
 
 def _click(body: _Cursor) -> tuple[tuple[Any, ...], np.ndarray]:
@@ -124,8 +158,8 @@ def _click(body: _Cursor) -> tuple[tuple[Any, ...], np.ndarray]:
         int(fields.get(0x4, 0) & 0xFFFFFFFF).bit_count(),
         body.take("f"),
     )
-    if not (n_samples > 0 and n_channels and 0 <= scale < 1e6):
-        raise struct.error("a click has no waveform")
+    if not (n_samples > 0 and n_channels and 0 <= scale < 1e6 and 0 <= time_ms < LATEST_MS):
+        raise struct.error("a click has no waveform, or no time")
     wave = np.frombuffer(body.take(f"{n_channels * n_samples}s")[0], np.int8).reshape(
         n_channels, -1
     )

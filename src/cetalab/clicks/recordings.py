@@ -12,13 +12,15 @@ import pandas as pd
 import soundfile
 from scipy.signal import resample_poly
 
-from cetalab import audio, batch, datasets
-from cetalab.clicks import detecting, hourly
-from cetalab.clicks.detecting import Detection
+from cetalab import audio, datasets
+from cetalab.clicks import binaries, detecting, hourly
 from cetalab.clicks.simulate_audio import write_deployment
 from cetalab.clicks.species import BUILT_IN
+from cetalab.clicks.summing import Detection
 from cetalab.clicks.trigger import Trigger
 from cetalab.errors import InputError
+from cetalab.files import find_files
+from cetalab.inventory import Inventory
 
 MODEST_RATE_HZ, MOST_RESAMPLED_S = 96_000, 60
 
@@ -27,32 +29,25 @@ MODEST_RATE_HZ, MOST_RESAMPLED_S = 96_000, 60
 class Recordings:
     origin: datasets.Origin
     kind: str  # of the audio, which is simulated even beside the published files
-    inventory: audio.Inventory | None  # None for PAMGuard's binaries
+    inventory: Inventory
     labels: pd.DataFrame | None = None  # the analyst's
     planted: pd.DataFrame | None = None
-    real: dict[str, audio.Inventory] = field(default_factory=dict)
-    sample_rate_hz: float | None = None
-
-    def detect(self, *, settings: Trigger, channel: int, cache: Path) -> Detection:
-        if self.inventory is None:
-            return detecting.read_all(
-                str(self.origin.path), sample_rate_hz=self.sample_rate_hz, cache=cache
-            )
-        return detecting.detect_all(
-            self.inventory,
-            settings=settings,
-            channel=channel,
-            cache=cache if self.kind == "own" else None,
-        )
+    real: dict[str, Inventory] = field(default_factory=dict)
 
     @property
-    def n_files(self) -> int:
-        """That were found."""
-        if self.inventory is None:
-            return len(batch.find_files(str(self.origin.path), {".pgdf"}))
-        return len(self.inventory.table) + sum(
-            p.action == "skipped" for p in self.inventory.problems
+    def has_sound(self) -> bool:
+        """PAMGuard's binaries hold only the clicks."""
+        return "audio" in self.inventory.table
+
+    def detect(
+        self, *, settings: Trigger, channel: int, cache: Path, scheduler: str | None = None
+    ) -> Detection:
+        where: dict[str, Any] = (
+            {"cache": cache, "scheduler": scheduler} if self.kind == "own" else {}
         )
+        if self.has_sound:
+            return detecting.detect_all(self.inventory, settings=settings, channel=channel, **where)
+        return binaries.read_all(self.inventory, **where)
 
 
 def load_recordings(
@@ -61,6 +56,7 @@ def load_recordings(
     labels: str | None = None,
     sample_rate_hz: float | None = None,
     time_format: str = "ISO8601",
+    channel: int = 1,
     seconds: float = 4,
     seed: int = 0,
     **timing: Any,
@@ -71,17 +67,13 @@ def load_recordings(
     """
     origin = datasets.locate("clicks", data, labels=labels, sample_rate_hz=sample_rate_hz, **timing)
     if origin.kind == "own" and origin.path is not None:
-        files = batch.find_files(origin.path, {".pgdf", *audio.SUFFIXES})
-        is_binary = all(file.suffix.lower() == ".pgdf" for file in files)
-        return Recordings(
-            origin=origin,
-            kind="own",
-            inventory=None
-            if is_binary
-            else audio.take_inventory(origin.path, check=detecting.check_rate, **timing),
-            labels=hourly.read_labels(labels, time_format=time_format) if labels else None,
-            sample_rate_hz=sample_rate_hz,
-        )
+        files = find_files(origin.path, {".pgdf", *audio.SUFFIXES})
+        if all(file.suffix.lower() == ".pgdf" for file in files):
+            inventory = binaries.take_inventory(origin.path, sample_rate_hz=sample_rate_hz)
+        else:
+            inventory = audio.take_inventory(origin.path, check=_is_fast, channel=channel, **timing)
+        known = hourly.read_labels(labels, time_format=time_format) if labels else None
+        return Recordings(origin=origin, kind="own", inventory=inventory, labels=known)
     if not 2 <= seconds <= 120:
         raise InputError(f"seconds must be from 2 to 120, not {seconds}.")
     folder, real = Path(tempfile.mkdtemp(prefix="cetalab-")), {}
@@ -102,7 +94,7 @@ def load_recordings(
 
 
 def at_96_khz(
-    inventory: audio.Inventory,
+    inventory: Inventory,
     found: Detection,
     *,
     settings: Trigger,
@@ -154,6 +146,10 @@ def at_96_khz(
         "median_shift_db": ("shift_db", "median"),
     }
     return pd.DataFrame(changes).groupby(before["likely"].rename("as recorded")).agg(**summary)
+
+
+def _is_fast(file: audio.AudioFile) -> None:
+    detecting.check_rate(file.rate_hz, file.path.name)
 
 
 def _is_dolphin(file: audio.AudioFile) -> None:

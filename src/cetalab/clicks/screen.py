@@ -1,6 +1,6 @@
 """Whale or ice? Extra trees on the fine shape of the spectrum, with a band left for review."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GroupKFold
 
 from cetalab.clicks.bands import fixed_band_levels
+from cetalab.forest.trees import Trees
 from cetalab.parallel import thread_map
 
 NOISE = "noise"
@@ -25,17 +26,28 @@ UNUSUAL_BEYOND = 1.5  # times the distance within which 99% of training events h
 
 @dataclass(frozen=True)
 class Screen:
-    trees: ExtraTreesClassifier
+    trees: Trees
     review: tuple[float, float]  # shares of the vote between which an analyst must look
     shapes: KDTree
     farthest: float
     held_out: pd.DataFrame  # the training events, each scored by trees from other weeks
 
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Screen":
+        trees = Trees.from_arrays(arrays, 2 * len(BANDS_HZ) - 1, 2)
+        low, high, farthest = arrays["limits"].tolist()
+        shapes = KDTree(arrays["shapes"].reshape(-1, len(BANDS_HZ)))
+        return cls(trees, (low, high), shapes, farthest, pd.DataFrame())
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        limits = np.array([*self.review, self.farthest])
+        return self.trees.arrays() | {"limits": limits, "shapes": self.shapes.data}
+
     def apply(self, events: xr.Dataset) -> pd.DataFrame:
         """Each event's share of ``whale`` votes, and if it is ``unusual`` for the trees."""
         x = shape_features(events)
         columns = {
-            "whale": self.trees.predict_proba(x)[:, 1],
+            "whale": self.trees.predict_proba(x.astype(np.float32))[:, 1],
             "unusual": self.shapes.query(x[:, : len(BANDS_HZ)])[0] > UNUSUAL_BEYOND * self.farthest,
         }
         return pd.DataFrame(columns, events.indexes["event"])
@@ -87,7 +99,13 @@ def fit_screen(labelled: Sequence[xr.Dataset], *, seed: int = 0) -> Screen | Non
     shapes = KDTree(x[:, : len(BANDS_HZ)])
     farthest = np.quantile(shapes.query(shapes.data, [2])[0], 0.99)
     held_out = pd.DataFrame({"whale": votes, "unusual": False, "is_whale": is_whale})
-    return Screen(trees, (float(review[0]), float(review[1])), shapes, float(farthest), held_out)
+    return Screen(
+        Trees.of_scikit_learn(trees),
+        (float(review[0]), float(review[1])),
+        shapes,
+        float(farthest),
+        held_out,
+    )
 
 
 def screen_tests(screen: Screen, others: dict[str, xr.Dataset]) -> dict[str, pd.DataFrame]:

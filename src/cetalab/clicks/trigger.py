@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from scipy.signal import butter, sosfilt
 
-from cetalab.audio.files import full_scale
+from cetalab.audio.sound import full_scale
 from cetalab.clicks.clips import Clips
 from cetalab.errors import refuse
 
@@ -41,30 +41,21 @@ class Trigger:
     max_length: int = 1024
 
     def __post_init__(self) -> None:
+        orders = {self.pre_filter_order, self.trigger_filter_order}
+        cuts_hz = self.pre_filter_hz, self.trigger_filter_hz
         checks = {
             "threshold_db must be above 0.": self.threshold_db > 0,
-            "Filters' orders must be 2 or 4.": {
-                self.pre_filter_order,
-                self.trigger_filter_order,
-            }
-            <= {2, 4},
-            "Filters must cut between 0 and 44,000 Hz.": 0
-            < self.pre_filter_hz
-            < 44_000
-            > self.trigger_filter_hz
-            > 0,
-            "long_alpha must be above 0, below short_alpha and that at most 1.": 0
-            < self.long_alpha
-            < self.short_alpha
-            <= 1,
-            "post_samples must be from 0 to min_separation.": 0
-            <= self.post_samples
-            <= self.min_separation
-            <= LONGEST_CLIP,
-            f"max_length must be from pre_samples to {LONGEST_CLIP}.": 0
-            <= self.pre_samples
-            < self.max_length
-            <= LONGEST_CLIP,
+            "Filters' orders must be 2 or 4.": orders <= {2, 4},
+            "Filters must cut between 0 and 44,000 Hz.": all(0 < hz < 44_000 for hz in cuts_hz),
+            "long_alpha must be above 0, below short_alpha and that at most 1.": (
+                0 < self.long_alpha < self.short_alpha <= 1
+            ),
+            "post_samples must be from 0 to min_separation.": (
+                0 <= self.post_samples <= self.min_separation <= LONGEST_CLIP
+            ),
+            f"max_length must be from pre_samples to {LONGEST_CLIP}.": (
+                0 <= self.pre_samples < self.max_length <= LONGEST_CLIP
+            ),
         }
         refuse(
             "The trigger's settings", [message for message, holds in checks.items() if not holds]
@@ -100,11 +91,17 @@ class Triggers(NamedTuple):
 
 
 def find_triggers(
-    blocks: Iterable[np.ndarray], rate_hz: float, settings: Trigger = PAPER, *, n_before: int = 0
+    blocks: Iterable[np.ndarray],
+    rate_hz: float,
+    settings: Trigger = PAPER,
+    *,
+    n_before: int = 0,
+    from_rest: bool = True,
 ) -> Iterator[Triggers]:
     """Yield batches of clicks from a stream of sound, whose blocks can be of any size.
 
-    A click that is still open when the stream ends is dropped, as PAMGuard drops it.
+    A click that is still open when the stream ends is dropped, as PAMGuard drops it. It also
+    starts its filters ``from_rest``, so that a recorder's constant offset triggers once.
     """
     blocks, sos, ratio = (
         iter(blocks),
@@ -117,8 +114,9 @@ def find_triggers(
         head.append(block)
     if not len(first := np.concatenate([[], *(full_scale(b) * b[:n_head] for b in head)])[:n_head]):
         return
-    level = np.abs(sosfilt(sos, first)).mean()
-    levels = np.array([*np.zeros(8), level * ratio, level, 0.0])
+    offset = 0.0 if from_rest else first[0]
+    level, held_back = np.abs(sosfilt(sos, first - offset)).mean(), offset * sos[0, 0] * sos[1, 0]
+    levels = np.array([-held_back, held_back, *np.zeros(6), level * ratio, level, 0.0])
     marks = np.array([0, -1, 0])
     sizes = (
         settings.pre_samples,
@@ -147,29 +145,13 @@ def find_triggers(
                 start, 20 * np.log10(found[: filled[0], 2]), Clips(samples, begins, lengths), before
             )
 
-    out = empty()
+    out, state = empty(), (sos, weights, sizes, levels, marks, ring, held)
     for block in chain(head, blocks):
-        while (
-            len(
-                block := block[
-                    _scan(
-                        block,
-                        full_scale(block),
-                        sos,
-                        weights,
-                        sizes,
-                        levels,
-                        marks,
-                        ring,
-                        held,
-                        *out,
-                    ) :
-                ]
-            )
-            or out[2][0] == CLICKS_AT_ONCE
-        ):
-            yield batch_of(*out)
-            out = empty()
+        while len(block):
+            block = block[_scan(block, full_scale(block), *state, *out) :]
+            if out[2][0] == CLICKS_AT_ONCE:
+                yield batch_of(*out)
+                out = empty()
     if out[2][0]:
         yield batch_of(*out)
 

@@ -12,11 +12,14 @@ import pandas as pd
 import xarray as xr
 
 from cetalab.errors import InputError, listing
+from cetalab.files import check_claim
+from cetalab.netcdf import open_netcdf
 
 SUFFIXES = {".h5", ".hdf5", ".hdf", ".nc", ".tdms", ".sgy", ".segy", ".raw"}
 STRAIN, STRAIN_RATE = "strain", "strain rate"
 EXPORT_ATTRIBUTES = {"sampling_frequency", "spatial_sampling", "unix_time_start", "distance_start"}
 METRES = {"m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000}
+MOST_CHANNELS = 1_000_000
 SECOND = np.timedelta64(1, "s")
 
 
@@ -109,10 +112,16 @@ def scan(path: Path) -> list[Piece]:
             if "Acoustic" in file:  # Silixa's, for which dascore computes a wrong origin
                 stated_start_m = file["Acoustic"].attrs.get("Start Distance (m)")
     if path.suffix.lower() == ".nc":
-        with xr.open_dataset(path) as dataset:
+        with open_netcdf(path) as dataset:
             piece = piece_of(_netcdf_strain(dataset))
         return [replace(piece, read=partial(_read_netcdf, path), path=path)]
     return _interrogator_pieces(path, stated_start_m)
+
+
+def _check_shape(path: Path, n_channels: int, n_samples: int) -> None:
+    check_claim(path, n_channels * n_samples)
+    if n_channels > MOST_CHANNELS:
+        raise InputError(f"It has {n_channels:,} channels; the limit is {MOST_CHANNELS:,}.")
 
 
 def _tidy(rate_hz: float) -> float:
@@ -133,7 +142,10 @@ def _slice(strain: xr.DataArray, start: int, stop: int) -> np.ndarray:
 def _export_piece(path: Path, file: h5py.File) -> Piece:
     header = {name: float(np.ravel(file.attrs[name])[0]) for name in EXPORT_ATTRIBUTES}
     n_channels, n_samples = file["data"].shape
+    _check_shape(path, n_channels, n_samples)
     spacing = header["spatial_sampling"]
+    if not (spacing > 0 and header["sampling_frequency"] > 0):
+        raise InputError("Its spatial_sampling and sampling_frequency must be above 0.")
     distance_m = header["distance_start"] + spacing * np.arange(n_channels)
     end_m = float(np.ravel(file.attrs.get("distance_end", distance_m[-1]))[0])
     if abs(end_m - distance_m[-1]) > 1.5 * spacing:
@@ -176,6 +188,8 @@ def _interrogator_pieces(path: Path, stated_start_m: str | None) -> list[Piece]:
             raise InputError("Its times or channels are not evenly spaced.")
         metres = float(distance.units.to("m").magnitude) if distance.units else 1.0
         n_channels = round((distance.max - distance.min) / abs(distance.step)) + 1
+        n_samples = round((time.max - time.min) / time.step) + 1
+        _check_shape(path, n_channels, n_samples)
         first = distance.min if distance.step > 0 else distance.max
         first_m = metres * first if stated_start_m is None else float(stated_start_m)
         # dascore shifts the samples of a Febus file by one when it reads only a part.
@@ -185,7 +199,7 @@ def _interrogator_pieces(path: Path, stated_start_m: str | None) -> list[Piece]:
                 partial(_read_interrogator, path, time.min, time.step, whole),
                 pd.Timestamp(time.min),
                 _tidy(SECOND / time.step),
-                round((time.max - time.min) / time.step) + 1,
+                n_samples,
                 first_m + metres * distance.step * np.arange(n_channels),
                 _quantity(attrs.data_type, attrs.data_units),
                 str(attrs.data_units or ""),

@@ -9,16 +9,18 @@ import pandas as pd
 import xarray as xr
 from scipy.signal import resample_poly
 
-from cetalab import batch, datasets, tables
+from cetalab import datasets, tables
 from cetalab.das import published, water
 from cetalab.das.cable import in_metres_of, read_cable
 from cetalab.das.examples import Example
 from cetalab.das.notes import associate, is_das4whales_picks, read_picks
 from cetalab.das.picking import Detection, detect
-from cetalab.das.records import Record, find_records
+from cetalab.das.records import Record, find_records, inventory_of
 from cetalab.das.simulate import Scene, Waves, chirp_notes, example_scenes
 from cetalab.das.water import Water
 from cetalab.errors import InputError
+from cetalab.files import Problem
+from cetalab.inventory import Inventory
 from cetalab.resources import TABLE_SUFFIXES
 
 PLACES = ["emitted_s", "x_m", "y_m"]
@@ -32,7 +34,7 @@ class Recordings:
     kind: str  # of the strain, which is simulated even beside the published files
     records: Sequence[Record] = ()
     picks: pd.DataFrame | None = None
-    problems: Sequence[batch.Problem] = ()
+    problems: Sequence[Problem] = ()
     cable: pd.DataFrame | None = None
     truth: pd.DataFrame | None = None  # annotated or planted arrivals
     planted: pd.DataFrame | None = None
@@ -42,14 +44,14 @@ class Recordings:
     real_cables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
-    def files(self) -> set[str]:
-        return {str(piece.path) for record in self.records for piece in record.pieces}
+    def inventory(self) -> Inventory | None:
+        return inventory_of(self.records, self.problems) if self.records else None
 
-    def detect(self, **options: Any) -> Detection:
+    def detect(self, *, scheduler: str | None = None, **options: Any) -> Detection:
         """`detect` on the strain, or the picks as they were given."""
         if self.picks is not None:
             return Detection(self.picks, pd.DataFrame(), [])
-        found = detect(self.records, **options)
+        found = detect(self.records, scheduler=scheduler if self.kind == "own" else None, **options)
         return found._replace(problems=[*self.problems, *found.problems])
 
 

@@ -120,7 +120,8 @@ def plot_tracks(
     """
     longest = tracks["singer"].value_counts().index[:3].sort_values()
     figure = plt.figure(figsize=(PAGE_WIDTH, 6.2))
-    top, bottom = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=[1.4, 1]))
+    rows = figure.add_gridspec(2, height_ratios=[1.4, 1])
+    top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     doubtful = tracks[tracks["probability"] < 0.95]
     shown = np.concatenate([tracks[["x_m", "y_m"]], doubtful[["mirror_x_m", "mirror_y_m"]]])
     axes = [_chart(top.subplots(), cables, depth_m, shown)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from cetalab.das import cleaning, duration, features
 from cetalab.das.kvp import MORLET, Kvp, pick_block, pick_table
 from cetalab.das.records import Record, record_of
 from cetalab.errors import InputError
+from cetalab.files import Problem, identity, problem_table
 from cetalab.parallel import thread_map
 
 SETTLE_CYCLES = 15  # of its lower edge, after which the band-pass has forgotten a step
@@ -83,7 +85,7 @@ class Window(NamedTuple):
 class Detection(NamedTuple):
     picks: pd.DataFrame
     dead: pd.DataFrame  # for each channel that was ever dead or missing: for how many seconds
-    problems: list[batch.Problem]
+    problems: list[Problem]
 
 
 def pick(
@@ -97,9 +99,8 @@ def pick(
     """Pre-filter strain and pick each channel. Return a row per pick, in order of time.
 
     The columns are ``time_s`` (from the record's start), ``distance_m``, ``n_bands``,
-    ``lowest_band_hz``, ``highest_band_hz``, ``in_stripe`` and `duration.sustain`.
-    Nothing is picked during the
-    warm-up, at the start and again after a channel has been dead.
+    ``lowest_band_hz``, ``highest_band_hz``, ``in_stripe`` and `duration.sustain`. Nothing is
+    picked during the warm-up, at the start and again after a channel has been dead.
 
     Parameters
     ----------
@@ -126,6 +127,7 @@ def detect(
     window_s: float | None = None,
     cache: str | Path | None = None,
     n_jobs: int = -1,
+    scheduler: str | None = None,
 ) -> Detection:
     """`pick` for records of any length, in overlapping windows that change no result.
 
@@ -135,9 +137,7 @@ def detect(
     problems, windows = [], {}
     for number, record in enumerate(records):
         if why := _why_too_short(record, kvp, prefilter):
-            problems += [
-                batch.Problem(str(p.path), why, "skipped", p.seconds) for p in record.pieces
-            ]
+            problems += [Problem(str(p.path), why, "skipped", p.seconds) for p in record.pieces]
         else:
             windows[number] = _windows(record, kvp, prefilter, window_s)
     if not windows:
@@ -145,23 +145,24 @@ def detect(
 
     def key(window: Window) -> object:
         parts = window.record.parts(window.read_from, window.read_to)
-        files = [(batch.identity(p.path), p.start, *span) for p, *span in parts if p.path]
+        files = [(identity(p.path), p.start, *span) for p, *span in parts if p.path]
         layout = window.record.first.distance_m[[0, -1]].tolist(), window[1:]
         return (files, layout, kvp, prefilter, measure) if files else None
 
-    def work(window: Window) -> batch.Tables:
-        return _pick_window(window, kvp, prefilter, measure, n_jobs=n_jobs if len(flat) == 1 else 1)
-
     numbers = [number for number, each in windows.items() for _ in each]
     flat = [window for each in windows.values() for window in each]
-    results = batch.run(work, flat, key=key, cache=cache, label="    windows", n_jobs=n_jobs)
+    inside = n_jobs if len(flat) == 1 else 1
+    work = partial(_pick_window, kvp=kvp, prefilter=prefilter, measure=measure, n_jobs=inside)
+    results = batch.run(
+        work, flat, key=key, cache=cache, label="    windows", n_jobs=n_jobs, scheduler=scheduler
+    )
     picks, dead = [], []
     for number, tables in zip(numbers, results, strict=True):
         offset_s = (records[number].first.start - records[0].first.start).total_seconds()
         part = tables["picks"]
         picks.append(part.assign(time_s=part["time_s"] + offset_s, record=number))
         dead.append(tables["dead"])
-        problems += [batch.Problem(*row) for row in tables["failures"].to_numpy()]
+        problems += batch.problems_in([tables])
     return Detection(
         _screened(pd.concat(picks), band_rule),
         pd.concat(dead).groupby("distance_m").sum(),
@@ -238,16 +239,17 @@ def _windows(
     )
     fitting_s = (WINDOW_SAMPLES / len(record.first.distance_m) - before - after) / rate_hz
     step = in_samples(window_s or float(np.clip(fitting_s, 60, 600)))
-    return [
-        Window(record, at, at + step, max(at - before, 0), min(at + step + after, n_samples))
-        for at in range(0, n_samples, step)
-    ]
+    windows = []
+    for at in range(0, n_samples, step):
+        read = max(at - before, 0), min(at + step + after, n_samples)
+        windows.append(Window(record.around(*read), at, at + step, *read))
+    return windows
 
 
 def _pick_window(
     window: Window, kvp: Kvp, prefilter: Prefilter, measure: bool, *, n_jobs: int
 ) -> batch.Tables:
-    record, failures = window.record, list[batch.Problem]()
+    record, failures = window.record, list[Problem]()
     rate_hz, distance_m = record.rate_hz, record.first.distance_m
     sos, bands = prefilter.sections(rate_hz), kvp.bands(rate_hz)
     values = record.read(window.read_from, window.read_to, failures)
@@ -283,7 +285,7 @@ def _pick_window(
         picks = picks.join(measured)
     dead_s = np.ptp(unusable[:, 1:].clip(window.start, window.stop), axis=1) / rate_hz
     dead = pd.DataFrame({"distance_m": distance_m[unusable[:, 0]], "seconds": dead_s})
-    return {"picks": picks, "dead": dead[dead_s > 0], "failures": batch.problem_table(failures)}
+    return {"picks": picks, "dead": dead[dead_s > 0], "failures": problem_table(failures)}
 
 
 def _is_inside(channel: np.ndarray, sample: np.ndarray, spans: np.ndarray) -> np.ndarray:

@@ -10,15 +10,16 @@ import pandas as pd
 import xarray as xr
 from scipy.signal import resample_poly
 
-from cetalab import batch
-from cetalab.batch import Problem
 from cetalab.das import formats
 from cetalab.das.formats import Piece
 from cetalab.errors import InputError
+from cetalab.files import Problem, find_files, survey, why_unreadable
+from cetalab.inventory import UTC, Inventory
 
 WORKING_RATE_HZ = 100  # the paper's; faster records are decimated to less than twice this
 FILTER_REACH = 10  # of resample_poly's low-pass, in decimated samples
 RAW_AT_ONCE = 2**25  # samples
+MOST_LOADED = 1e10  # samples
 MAX_DRIFT_S = 0.5  # of the files' time stamps from the count of samples
 
 
@@ -28,6 +29,7 @@ class Record:
 
     pieces: tuple[Piece, ...]
     skips: tuple[int, ...]
+    before: int = 0  # samples in the pieces that `around` has left out
 
     @property
     def first(self) -> Piece:
@@ -53,12 +55,20 @@ class Record:
     @cached_property
     def _edges(self) -> np.ndarray:
         return np.cumsum(
-            [0, *(p.n_samples - s for p, s in zip(self.pieces, self.skips, strict=True))]
+            [self.before, *(p.n_samples - s for p, s in zip(self.pieces, self.skips, strict=True))]
         )
 
     def parts(self, start: int, stop: int) -> list[tuple[Piece, int, int]]:
         """The pieces, with their own first and last samples, that `read` would use."""
         return self._raw_parts(*self._raw_span(start, stop))
+
+    def around(self, start: int, stop: int) -> "Record":
+        """With only the pieces that reading those samples needs; they keep their numbers."""
+        low, high = self._raw_span(start, stop)
+        held = slice(
+            np.searchsorted(self._edges, low, "right") - 1, np.searchsorted(self._edges, high)
+        )
+        return Record(self.pieces[held], self.skips[held], int(self._edges[held.start]))
 
     def read(self, start: int, stop: int, failures: list[Problem] | None = None) -> np.ndarray:
         """A new (channel, time) array. With ``failures``, an unreadable file is NaN and listed."""
@@ -90,7 +100,7 @@ class Record:
             except Exception as error:  # each format's library has its own
                 if piece.path is None:
                     raise
-                why = batch.why_unreadable(piece.path, error)
+                why = why_unreadable(piece.path, error)
                 if failures is None:
                     raise InputError(f"{piece.path.name} cannot be used. {why}") from error
                 failures.append(Problem(str(piece.path), why, "treated as a gap", piece.seconds))
@@ -139,12 +149,21 @@ def find_records(
     A gap of even one sample, or a change of settings, starts a new record. ``first_distance_m``
     replaces the first channel's distance along the fibre, where the files have it wrong.
     """
-    found, problems = batch.survey(formats.scan, batch.find_files(path, formats.SUFFIXES))
-    pieces = [piece for each in found.values() for piece in each if piece.n_samples]
-    if first_distance_m is not None:
-        pieces = [
-            replace(p, distance_m=p.distance_m - p.distance_m[0] + first_distance_m) for p in pieces
-        ]
+    layouts: dict[bytes, np.ndarray] = {}
+
+    def scan(file: Path) -> list[Piece]:
+        pieces = []
+        for piece in formats.scan(file):
+            shift = 0 if first_distance_m is None else first_distance_m - piece.distance_m[0]
+            # A season's files share one array of distances.
+            shared = layouts.setdefault(piece.distance_m.tobytes(), piece.distance_m + shift)
+            pieces += [replace(piece, distance_m=shared)] * bool(piece.n_samples)
+        if not pieces:
+            raise InputError("It holds no samples.")
+        return pieces
+
+    found, problems = survey(scan, find_files(path, formats.SUFFIXES))
+    pieces = [piece for each in found.values() for piece in each]
     records, overlaps = join(pieces)
     return records, problems + overlaps
 
@@ -179,7 +198,25 @@ def join(pieces: Sequence[Piece]) -> tuple[list[Record], list[Problem]]:
             skip, counted_s = 0, 0.0
         runs[-1].append((piece, skip))
         counted_s += (piece.n_samples - skip) / piece.rate_hz
-    return [Record(*zip(*run, strict=True)) for run in runs], problems
+    return [Record(tuple(p for p, _ in run), tuple(s for _, s in run)) for run in runs], problems
+
+
+def inventory_of(records: Sequence[Record], problems: Sequence[Problem]) -> Inventory:
+    rows = [
+        {
+            "layout": f"{len(piece.distance_m)} channels from {piece.distance_m[0]:.0f} m",
+            "path": str(piece.path or f"simulated {number}"),
+            "start": piece.start,
+            "seconds": piece.seconds,
+            "clock": UTC,
+            "rate_hz": piece.rate_hz,
+            "skip_s": skip / piece.rate_hz,
+            "chain": number,
+        }
+        for number, record in enumerate(records)
+        for piece, skip in zip(record.pieces, record.skips, strict=True)
+    ]
+    return Inventory.of(rows, problems, "layout")
 
 
 def record_table(records: Sequence[Record]) -> pd.DataFrame:
@@ -213,6 +250,13 @@ def read(path: str | Path, *, first_distance_m: float | None = None) -> xr.DataA
         raise InputError(
             f"{path} holds {len(records)} records with gaps or changes between them; the second "
             f"starts at {records[1].first.start}. das.find_records gives each one."
+        )
+    if (
+        n := records[0].seconds * records[0].first.rate_hz * len(records[0].first.distance_m)
+    ) > MOST_LOADED:
+        raise InputError(
+            f"{path} holds {n:.3g} samples; the limit for reading at once is {MOST_LOADED:.0e}. "
+            "das.find_records and das.detect take any length."
         )
     return records[0].load()
 

@@ -13,13 +13,14 @@ from cetalab.feeding.budgets import (
     rows_of,
 )
 from cetalab.feeding.claims import classification_values, preparation_values
+from cetalab.feeding.classifiers import LSTM, PAPERS_CHOICE, make_models
 from cetalab.feeding.deployments import prepare_all
 from cetalab.feeding.dives import around_dive, find_dives
 from cetalab.feeding.gape import gape_m2, length_m
 from cetalab.feeding.labels import label_tag
 from cetalab.feeding.loading import load_study, load_tags
 from cetalab.feeding.lstm import LstmSize
-from cetalab.feeding.models import LSTM, PAPERS_CHOICE, make_models
+from cetalab.feeding.model import load_model, save_model
 from cetalab.feeding.plausibility import check_predictions, choose_model, slip_agreement
 from cetalab.feeding.preparing import prepare, to_whale_frame
 from cetalab.feeding.readers import read_tag
@@ -53,6 +54,7 @@ __all__ = [
     "kinematics_by_state",
     "label_tag",
     "length_m",
+    "load_model",
     "load_study",
     "load_tags",
     "make_models",
@@ -64,6 +66,7 @@ __all__ = [
     "read_boris",
     "read_tag",
     "rows_of",
+    "save_model",
     "scores",
     "simulate_tag",
     "slip_agreement",

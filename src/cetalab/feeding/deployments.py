@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,12 @@ from cetalab import batch
 from cetalab.errors import InputError
 from cetalab.feeding import budgets, dives, preparing, track
 from cetalab.feeding.loading import RawTags
-from cetalab.parallel import thread_map, with_progress
+from cetalab.feeding.metadata import Metadata
+from cetalab.feeding.readers import read_tag
+from cetalab.files import Problem, identity, nothing_usable, problem_table
+from cetalab.netcdf import as_bytes
 
+TABLES = ["summary", "scores", "dives", "track", "rows"]
 # One tag is kept whole to show each step: the best by this score, if that is above 0.
 SHOWN: dict[str, Callable[[xr.Dataset], float]] = {
     "rotation": lambda tag: (
@@ -36,63 +42,104 @@ class Deployments:
     rows: pd.DataFrame  # see `budgets.rows_of`
     spectra: dict[str, pd.Series]  # of pitch
     shown: dict[str, xr.Dataset]
-    problems: list[batch.Problem]
+    saved: dict[str, Path]
+    problems: list[Problem]
+
+
+class Task(NamedTuple):
+    name: str
+    read: Callable[[], xr.Dataset]
+    path: Path | None
+    metadata: Metadata
 
 
 def prepare_all(
     raw: RawTags,
     *,
-    save: Callable[[xr.Dataset, str], None],
-    band_hz: Sequence[float] = (),
+    place: Callable[[str], Path],
+    cache: Path | None = None,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> Deployments:
-    """Label, `prepare` and ``save`` each tag. One that cannot be read is only reported."""
+    """Label and `prepare` each tag, and save it as netCDF in the ``place`` for its file's name.
 
-    def one(name: str) -> xr.Dataset | batch.Problem:
-        try:
-            tag = raw.readers[name]().assign_attrs(name=name)
-        except Exception as error:  # each format's library has its own errors for a damaged file
-            if name not in raw.paths:
-                raise
-            return batch.Problem(
-                str(raw.paths[name]), batch.why_unreadable(raw.paths[name], error), "skipped"
-            )
-        tag = preparing.prepare(
-            raw.metadata.apply(tag), band_hz=raw.metadata.band_hz(name) or band_hz, **settings
-        )
-        save(tag, name)
-        return tag
+    One that cannot be read or prepared is only reported.
+    """
+    tasks = [
+        Task(name, read, raw.paths.get(name), raw.metadata.about(name))
+        for name, read in raw.readers.items()
+    ]
 
-    problems, parts, spectra = list(raw.problems), [], {}
-    shown: dict[str, xr.Dataset] = {}
-    for tag in with_progress(thread_map(one, raw.readers), len(raw.readers), label="    tags"):
-        if isinstance(tag, batch.Problem):
-            problems.append(tag)
-            continue
-        if tag.notes:
-            problems.append(batch.Problem(tag.name, tag.notes, "used", 0))
-        found = dives.find_dives(tag, bottom_fraction=tag.bottom_fraction).reset_index()
-        tables = [
-            pd.DataFrame([_summary(tag)]),
-            found,
-            track.pseudotrack(tag),
-            budgets.rows_of(tag),
-        ]
-        parts.append([table.assign(whale=tag.name) for table in tables])
-        if "pitch" in tag:
-            spectra[tag.name] = preparing.pitch_spectrum(tag)
-        shown |= {
-            step: tag
-            for step, score in SHOWN.items()
-            if score(tag) > (score(shown[step]) if step in shown else 0)
-        }
+    def key(task: Task) -> object:
+        how = getattr(task.read, "keywords", None), task.metadata.as_text(), settings
+        return task.path and (identity(task.path), how)
+
+    results = batch.run(
+        partial(_prepared, kind=raw.origin.kind, **settings),
+        tasks,
+        key=key,
+        cache=cache,
+        label="    tags",
+        scheduler=scheduler if raw.paths else None,
+    )
+    problems, parts, spectra, saved = (
+        list(raw.inventory.problems if raw.inventory else ()),
+        [],
+        {},
+        {},
+    )
+    for name, result in zip(raw.readers, results, strict=True):
+        problems += batch.problems_in([result])
+        if "tag.nc" in result:
+            saved[name] = place(f"{name}.nc")
+            saved[name].write_bytes(result["tag.nc"])
+            parts.append([result[table].assign(whale=name) for table in TABLES])
+        if "spectrum" in result:
+            spectra[name] = result["spectrum"]["power"]
     if not parts:
-        raise InputError("No tag can be used:" + "".join(f"\n  - {p.what}" for p in problems[:5]))
-    summary, found, tracks, rows = (
+        raise nothing_usable(problems)
+    summary, scores, found, tracks, rows = (
         pd.concat([t for t in each if len(t)] or each, ignore_index=True)
         for each in zip(*parts, strict=True)
     )
-    return Deployments(summary.set_index("whale"), found, tracks, rows, spectra, shown, problems)
+    scores, load = scores.set_index("whale"), lru_cache(read_tag)
+    shown = {step: load(saved[scores[step].idxmax()]) for step in SHOWN if scores[step].max() > 0}
+    return Deployments(
+        summary.set_index("whale"), found, tracks, rows, spectra, shown, saved, problems
+    )
+
+
+def _prepared(
+    task: Task, *, kind: str, band_hz: Sequence[float] = (), **settings: Any
+) -> batch.Tables:
+    name, read, path, metadata = task
+    try:
+        tag = read().assign_attrs(name=name)
+    except Exception as error:  # each format's library has its own errors for a damaged file
+        if path is None:
+            raise
+        return batch.failed(path, error)
+    # A fault in the user's tables is not the file's, and stops the run.
+    tag, band_hz = metadata.apply(tag), metadata.band_hz(name) or band_hz
+    try:
+        tag = preparing.prepare(tag, band_hz=band_hz, **settings).assign_attrs(data_origin=kind)
+    except InputError as error:
+        if path is None:
+            raise
+        return batch.failed(path, error)
+    notes = [Problem(str(path or name), tag.notes, "used", 0)] * bool(tag.notes)
+    tables = {
+        "tag.nc": as_bytes(tag),
+        "summary": pd.DataFrame([_summary(tag)]),
+        "scores": pd.DataFrame([{step: float(score(tag)) for step, score in SHOWN.items()}]),
+        "dives": dives.find_dives(tag, bottom_fraction=tag.bottom_fraction).reset_index(),
+        "track": track.pseudotrack(tag),
+        "rows": budgets.rows_of(tag),
+        "notes": problem_table(notes),
+    }
+    if "pitch" in tag:
+        tables["spectrum"] = preparing.pitch_spectrum(tag).to_frame("power")
+    return tables
 
 
 def _summary(tag: xr.Dataset) -> dict[str, Any]:

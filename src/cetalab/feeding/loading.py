@@ -13,11 +13,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cetalab import batch, datasets
+from cetalab import datasets
 from cetalab.errors import InputError, listing
 from cetalab.feeding import predictors, published, readers, simulate
 from cetalab.feeding.metadata import Metadata, deployment_name, read_labels, read_metadata
 from cetalab.feeding.preparing import prepare
+from cetalab.files import Problem, find_files, survey
+from cetalab.inventory import UNDATED, UTC, Inventory
 from cetalab.parallel import map_with_progress
 
 Result = TypeVar("Result")
@@ -31,7 +33,7 @@ class RawTags:
     readers: Readers
     paths: Mapping[str, Path] = field(default_factory=dict)
     metadata: Metadata = field(default_factory=Metadata)
-    problems: Collection[batch.Problem] = ()
+    inventory: Inventory | None = None  # of the user's files
     toolbox_speed: np.ndarray | None = None  # for the tag with jiggle, from another program
 
 
@@ -113,21 +115,18 @@ def load_tags(
         subject=subject,
     )
 
-    def read(name: str) -> xr.Dataset:
+    def reader(name: str) -> partial[xr.Dataset]:
         offset = metadata.value(name, "utc_offset_h")
-        return readers.read_tag(
-            paths[name],
-            utc_offset_h=utc_offset_h if offset is None else offset,
-            axes=axes,
-            time_format=time_format,
+        offset = utc_offset_h if offset is None else offset
+        return partial(
+            readers.read_tag, paths[name], utc_offset_h=offset, axes=axes, time_format=time_format
         )
 
+    every = {name: reader(name) for name in paths}
+    inventory = _inventory(every, paths, problems)
+    usable = {name: every[name] for name in inventory.table["deployment"]}
     return RawTags(
-        origin=origin,
-        readers={name: partial(read, name) for name in paths},
-        paths=paths,
-        metadata=metadata,
-        problems=problems,
+        origin=origin, readers=usable, paths=paths, metadata=metadata, inventory=inventory
     )
 
 
@@ -151,12 +150,12 @@ def load_study(
 
     reader = cache(read) if is_made else read
 
-    def survey(name: str) -> tuple[list[str], float, xr.Dataset | None]:
+    def look_at(name: str) -> tuple[list[str], float, xr.Dataset | None]:
         tag = reader(name)
         is_labelled = "mouth_open" in tag and bool(tag["mouth_open"].notnull().any())
         return predictors.held_by(tag), tag.attrs.get("age", np.nan), tag if is_labelled else None
 
-    found = dict(zip(raw, map_with_progress(survey, list(raw), label="    tags"), strict=True))
+    found = dict(zip(raw, map_with_progress(look_at, list(raw), label="    tags"), strict=True))
     labelled = {name: tag for name, (_, _, tag) in found.items() if tag is not None}
     if not labelled:
         raise InputError(
@@ -196,20 +195,42 @@ def load_study(
     )
 
 
+def _inventory(
+    every: Mapping[str, partial[xr.Dataset]], paths: Mapping[str, Path], problems: list[Problem]
+) -> Inventory:
+    names = {path: name for name, path in paths.items()}
+
+    def describe(path: Path) -> dict[str, Any]:
+        tag = every[names[path]](brief=True)
+        start, seconds = tag.indexes["time"][0], tag.sizes["time"] / tag.rate_hz
+        return {
+            "deployment": names[path],
+            "path": str(path),
+            "start": start,
+            "seconds": seconds,
+            "clock": UTC if start.year > 1970 else UNDATED,
+            "rate_hz": tag.rate_hz,
+            "skip_s": seconds - int(tag["depth_m"][tag["on_whale"]].count()) / tag.rate_hz,
+        }
+
+    found, unread = survey(describe, list(names))
+    return Inventory.of(found.values(), [*problems, *unread], "deployment")
+
+
 def _files(
     path: Path, suffixes: Collection[str], others: Collection[Path]
-) -> tuple[dict[str, Path], list[batch.Problem]]:
+) -> tuple[dict[str, Path], list[Problem]]:
     """A file for each deployment; CATS writes each as both .mat and .nc."""
     paths: dict[str, Path] = {}
     problems = []
-    for file in batch.find_files(path, suffixes):
+    for file in find_files(path, suffixes):
         if any(file.resolve().is_relative_to(other) for other in others):
             continue
         if (first := paths.setdefault(deployment_name(file), file)) != file:
             if first.suffix == file.suffix:
                 raise InputError(f"{first} and {file} have one name. Rename or remove one.")
             problems.append(
-                batch.Problem(str(file), f"It is the deployment of {first.name}.", "skipped", 0)
+                Problem(str(file), f"It is the deployment of {first.name}.", "skipped", 0)
             )
     if not paths:
         raise InputError(f"{path} holds no tag files besides the tables that describe them.")

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cetalab import batch, tables
+from cetalab import tables
 from cetalab.errors import InputError, listing, refuse
 from cetalab.feeding.boris import read_boris
 from cetalab.feeding.gape import length_m
 from cetalab.feeding.labels import events_by_tag, label_tag
 from cetalab.feeding.tags import seconds_at, with_table
+from cetalab.files import find_files
 from cetalab.resources import TABLE_SUFFIXES
 
 BAND = ["fluking_low_hz", "fluking_high_hz"]
@@ -74,7 +75,7 @@ def read_labels(
     path: str | Path, names: Collection[str], *, behaviour: str, close_open: bool = False
 ) -> dict[str, pd.DataFrame]:
     """Each deployment's events, from a BORIS file or a folder of them."""
-    files = batch.find_files(path, {".boris", *TABLE_SUFFIXES})
+    files = find_files(path, {".boris", *TABLE_SUFFIXES})
     parts = [
         read_boris(file, close_open=close_open).replace({"observation": {"": file.stem}})
         for file in files
@@ -106,13 +107,23 @@ class Metadata:
             raise InputError(f"{name} needs both {listing(BAND)}, or neither.")
         return band or None
 
+    def about(self, name: str) -> "Metadata":
+        """Only what bears on one deployment."""
+        known = {
+            kind: table.loc[[name]] for kind, table in self.known.items() if name in table.index
+        }
+        events = {name: self.events[name]} if name in self.events else {}
+        return replace(self, known=known, events=events)
+
+    def as_text(self) -> str:
+        """All of it, which the ``repr`` of a table is not."""
+        held = [*self.known.items(), *self.events.items()]
+        whole = [(name, table.to_dict("list")) for name, table in held]
+        return repr((whole, self.behaviour, list(self.unseen), self.subject))
+
     def apply(self, tag: xr.Dataset) -> xr.Dataset:
         """The tag with its age, slips, videos, fixes and labels."""
-        own = {
-            kind: table.loc[[tag.name]]
-            for kind, table in self.known.items()
-            if tag.name in table.index
-        }
+        own = self.about(tag.name).known
         if "slips" in own:
             tag = with_table(with_table(tag, "slip", own["slips"]), "orientation", [])
         if (videos := own.get("videos")) is not None:

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from cetalab.feeding import filters, preparing
-from cetalab.feeding.models import Fitted
+from cetalab.feeding.classifiers import Fitted
 
 FAULTS = ["depth banding", "open for hours", "deep dives unfed"]
 DEEP_M, BAND_M = 20, 4

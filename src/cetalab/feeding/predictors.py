@@ -10,6 +10,10 @@ from cetalab.feeding import filters
 SENSORS = [f"{name}_{axis}" for name in ("acc", "gyro") for axis in "xyz"]
 PAPER = ["depth_m", *SENSORS, "pitch", "roll", "heading", "speed_m_s", "jerk", "fluking_signal"]
 PAPER += ["body_orientation", "fluking_rate", "odba", "hour", "daylight"]
+UNITS = {name: "g" if name.startswith("acc") else "rad/s" for name in SENSORS}
+UNITS |= dict.fromkeys(["pitch", "roll", "heading", "fluking_signal", "body_orientation"], "rad")
+UNITS |= {"depth_m": "m", "speed_m_s": "m/s", "jerk": "g/s", "fluking_rate": "1/min", "odba": "g"}
+UNITS |= {"hour": "h, local", "daylight": "code"}
 FOR_LSTM = [name for name in PAPER if name not in ("depth_m", "pitch", "hour", "daylight")]
 NOT_SCORED = ("depth_m", "hour", "daylight")
 VECTOR_OF = {"acc": "acc_g", "gyro": "gyro_rad_s"}

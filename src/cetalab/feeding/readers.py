@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,19 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cetalab import batch, tables
+from cetalab import tables
 from cetalab.errors import InputError, listing, refuse
 from cetalab.feeding import filters
 from cetalab.feeding.tags import GRAVITY, check_tag, make_tag, seconds_at, with_table
+from cetalab.files import why_unreadable
+from cetalab.netcdf import open_netcdf
 from cetalab.resources import TABLE_SUFFIXES
 
 SUFFIXES = {".mat", ".nc", *TABLE_SUFFIXES}
 MATLAB_EPOCH_DAY = 719_529
 AUTHORS_UTC_OFFSET_H = -3  # their tables are in Atlantic Daylight Time
 _QUIETLY = threading.Lock()
+BRIEF = ["p", "fs", "DN", "INFO", "tagon", "whale_data"]
 FLIP_Z = np.array([1, 1, -1])
 TIME_ALIASES = {"time_utc": "time_utc", "time": "time", "datetime": "time", "time_s": "time_s"}
 COLUMNS = {
@@ -39,6 +43,7 @@ def read_tag(
     utc_offset_h: float | None = None,
     axes: str | None = None,
     time_format: str = "ISO8601",
+    brief: bool = False,
 ) -> xr.Dataset:
     """Read a CATS PRH file, tagtools netCDF, the authors' ``whale_data`` or a plain table.
 
@@ -52,12 +57,14 @@ def read_tag(
     axes
         For a plain table: "FRD" or "FRU" for the whale's frame, with "tag " before it for the
         tag's. Without it, vectors that do not look like the whale's FRD get no orientation.
+    brief
+        Read only depth and time, where the format makes that quicker.
     """
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no file {str(path)!r}.")
     if path.suffix.lower() == ".mat":
-        tag = _matlab(path, utc_offset_h)
+        tag = _matlab(path, utc_offset_h, BRIEF if brief else None)
     elif path.suffix.lower() == ".nc":
         tag = _netcdf(path, utc_offset_h)
     else:
@@ -71,16 +78,16 @@ def read_tag(
     return check_tag(tag, path.name)
 
 
-def load_matlab(path: Path) -> dict[str, Any]:
+def load_matlab(path: Path, names: Sequence[str] | None = None) -> dict[str, Any]:
     # It warns of display formats that it passes over. Filters are shared by threads, hence the
     # lock.
     with _QUIETLY, warnings.catch_warnings(action="ignore"):
         import matio  # slow to import
 
         try:
-            return matio.load_from_mat(path)
+            return matio.load_from_mat(path, variable_names=names and list(names))
         except Exception as error:  # whichever its parsers meet first
-            why = batch.why_unreadable(path, error)
+            why = why_unreadable(path, error)
             raise InputError(f"{path.name} cannot be used. {why}") from error
 
 
@@ -89,8 +96,8 @@ def _from_day_numbers(days: Any, utc_offset_h: float = 0) -> pd.DatetimeIndex:
     return pd.to_datetime(np.round(seconds, 3), unit="s").round("ms")
 
 
-def _matlab(path: Path, utc_offset_h: float | None) -> xr.Dataset:
-    file = load_matlab(path)
+def _matlab(path: Path, utc_offset_h: float | None, only: Sequence[str] | None) -> xr.Dataset:
+    file = load_matlab(path, only)
     if isinstance(table := file.get("whale_data"), pd.DataFrame):
         return _authors_table(
             table, path, AUTHORS_UTC_OFFSET_H if utc_offset_h is None else utc_offset_h
@@ -100,7 +107,7 @@ def _matlab(path: Path, utc_offset_h: float | None) -> xr.Dataset:
             path.name,
             [
                 f"It has no whale_data table, nor {listing(missing)} of a CATS PRH file. It "
-                f"holds: {listing(file)}."
+                f"holds: {listing(load_matlab(path))}."
             ],
         )
     info = (
@@ -254,11 +261,10 @@ def _from_fru(tag: xr.Dataset) -> xr.Dataset:
 
 def _netcdf(path: Path, utc_offset_h: float | None) -> xr.Dataset:
     try:
-        file = xr.load_dataset(path, decode_timedelta=False)
+        with open_netcdf(path, decode_timedelta=False) as opened:
+            file = opened.load()
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"{path.name} cannot be used. {batch.why_unreadable(path, error)}"
-        ) from error
+        raise InputError(f"{path.name} cannot be used. {why_unreadable(path, error)}") from error
     if "cetalab_format" in file.attrs:
         return file
     if "P" not in file:

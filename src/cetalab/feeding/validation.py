@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from cetalab import evaluation
 from cetalab.errors import InputError, listing
-from cetalab.feeding import models as modelling
-from cetalab.feeding.models import Fitted, Model
+from cetalab.feeding import classifiers
+from cetalab.feeding.classifiers import Fitted, Model
 from cetalab.parallel import thread_map, with_progress
 
 RANDOM, BLOCKS, WHALE = SCHEMES = ["random rows", "blocks of time", "whale held out"]
@@ -62,9 +62,9 @@ def fit_all(
 
     def fit(model: Model) -> Fitted:
         inputs = {name: model.inputs(tag) for name, tag in tags.items()}
-        return modelling.fit(model, inputs, labels, rows, _rate(tags))
+        return classifiers.fit(model, inputs, labels, rows, _rate(tags))
 
-    with threadpool_limits(1, "blas"), modelling.stopping_early():
+    with threadpool_limits(1, "blas"), classifiers.stopping_early():
         return dict(zip(models, thread_map(fit, models.values()), strict=True))
 
 
@@ -99,7 +99,7 @@ def cross_validate(
         (scheme, k), parts = job, []
         is_tested = {name: fold == k for name, fold in splits[scheme].items()}
         rows = training_rows(tags, n_rows, allowed={n: ~t for n, t in is_tested.items()}, seed=seed)
-        fitted = modelling.fit(model, inputs, labels, rows, rate_hz)
+        fitted = classifiers.fit(model, inputs, labels, rows, rate_hz)
         for name in (name for name in tags if is_tested[name].any()):
             scores = fitted.decide(inputs[name], rate_hz, every_s=TEST_EVERY_S)
             at = np.arange(0, len(scores), max(1, round(TEST_EVERY_S * rate_hz)))
@@ -124,7 +124,7 @@ def cross_validate(
             for counts in thread_map(partial(test, model, inputs), jobs):
                 yield counts.assign(model=name)
 
-    with threadpool_limits(1, "blas"), modelling.stopping_early():
+    with threadpool_limits(1, "blas"), classifiers.stopping_early():
         counts = pd.concat(with_progress(results(), len(models) * len(jobs), label="    fits"))
     keys = ["model", "scheme", "whale", "daylight", "true", "predicted"]
     return counts.groupby(keys, sort=False, as_index=False)["seconds"].sum()

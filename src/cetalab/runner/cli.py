@@ -49,6 +49,9 @@ def run(
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Fewer trees and repeats.")] = False,
     out: Annotated[Path | None, typer.Option(help="Output folder (default: results).")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Stop after the inventory of your files.")
+    ] = False,
 ) -> None:
     """Run notebooks and write a report.
 
@@ -56,7 +59,7 @@ def run(
     all.
     -p KEY VALUE sets a parameter; `cetalab parameters NAME` lists them.
     """
-    from cetalab.runner.plan import plan, split_arguments
+    from cetalab.runner.plan import as_dry_run, plan, split_arguments
 
     with _errors_without_traceback():
         names, given = split_arguments(arguments or [])
@@ -67,7 +70,7 @@ def run(
 
         from cetalab.runner.execute import run_all
 
-        if not run_all(jobs):
+        if not run_all(as_dry_run(jobs) if dry_run else jobs):
             raise typer.Exit(1)
 
 

@@ -2,9 +2,11 @@
 
 import logging
 import sys
+import textwrap
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -65,7 +67,7 @@ def execute(job: Job) -> bool:
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
         notebook = papermill.execute_notebook(
-            source,
+            _up_to_inventory(source) if job.is_dry else source,
             unfinished,
             job.parameters,
             progress_bar=False,
@@ -73,6 +75,7 @@ def execute(job: Job) -> bool:
             stderr_file=sys.stderr if sys.stderr.isatty() else None,
             kernel_manager_class=OwnKernel,
             on_cell_start=_show_heading,
+            on_cell_executed=_show_inventory if job.origin.kind == "own" else None,
             extra_arguments=["--IPKernelApp.log_level=ERROR"],
         )
     except papermill.PapermillExecutionError as error:
@@ -92,6 +95,25 @@ def execute(job: Job) -> bool:
     verdicts = ", ".join(f"{n} {verdict}" for verdict, n in record["verdicts"].items())
     print(f"  Finished in {time.monotonic() - started:.0f} s: {verdicts}.", flush=True)
     return True
+
+
+def _up_to_inventory(source: Path) -> NotebookNode:
+    notebook = nbformat.read(source, as_version=4)
+    end = 1 + next(i for i, cell in enumerate(notebook.cells) if _is_inventory(cell))
+    notebook.cells[end:] = [nbformat.v4.new_code_cell("run.stop_after_inventory()")]
+    return notebook
+
+
+def _is_inventory(cell: NotebookNode) -> bool:
+    return "inventory" in cell.metadata.get("tags", [])
+
+
+def _show_inventory(cell: NotebookNode, **_: Any) -> None:
+    for output in cell.outputs if _is_inventory(cell) else ():
+        is_table = "text/html" in output.get("data", {})
+        if is_table or output.get("name") == "stdout":
+            text = output.data["text/plain"] if is_table else output.text
+            print(textwrap.indent(text.rstrip(), "    "), flush=True)
 
 
 def _show_heading(cell: NotebookNode, **_: Any) -> None:

@@ -1,7 +1,7 @@
 """Turn a command line into checked jobs, before any notebook starts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ from cetalab import datasets, parameters
 from cetalab.errors import InputError, nearest
 from cetalab.resources import AUDIO_NOTEBOOKS, STUDIES, STUDY_OF, TABLE_SUFFIXES
 
-OPTIONS = ["--data", "--quick", "--out"]
+OPTIONS = ["--data", "--quick", "--out", "--dry-run"]
+CHOOSES_BY_NAME = "classify_feeding"  # its model is a classifier's name; the others' is a file
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Job:
     origin: datasets.Origin
     out: Path
     after: str | None = None  # the notebook whose results are this one's data
+    is_dry: bool = False
 
 
 def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
@@ -60,11 +62,15 @@ def plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
     declared = {notebook: parameters.declared(notebook) for notebook in chosen}
     everyone = {name: p for known in declared.values() for name, p in known.items()}
     parameters.checked(given, everyone)
+    names_a_classifier = CHOOSES_BY_NAME in chosen and not Path(given.get("model", "")).suffix
     jobs: list[Job] = []
     for notebook, known in declared.items():
         values = parameters.checked({name: given[name] for name in given if name in known}, known)
+        if names_a_classifier and notebook != CHOOSES_BY_NAME:
+            values.pop("model", None)
         origin = datasets.locate(STUDY_OF[notebook], values.get("data", known["data"].default))
         out = Path(values.get("out", known["out"].default)).expanduser()
+        datasets.check_output(origin, out)
         earlier = [job.notebook for job in jobs if STUDY_OF[job.notebook] == STUDY_OF[notebook]]
         after = earlier[-1] if earlier and origin.kind != "published" else None
         jobs.append(Job(notebook, values, origin, out, after))
@@ -72,3 +78,13 @@ def plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
     if jobs[0].origin.kind == "own" and len(studies) > 1:
         raise InputError(f"Say which study your data is for: {' or '.join(studies)}.")
     return jobs
+
+
+def as_dry_run(jobs: Sequence[Job]) -> list[Job]:
+    """Their inventories alone, in a folder of their own so that no result is replaced."""
+    out = jobs[0].out / "dry-run"
+    return [
+        replace(job, parameters=job.parameters | {"out": str(out)}, out=out, is_dry=True)
+        for job in jobs
+        if job.after is None
+    ]

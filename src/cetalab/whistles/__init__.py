@@ -9,11 +9,11 @@ from cetalab.whistles.finding import find_whistles
 from cetalab.whistles.loading import Study, encounter_table, load_study, read_whistles
 from cetalab.whistles.measuring import (
     boxes_of,
-    classify_encounters,
     measure_all,
     sample_evenly,
     with_corrections,
 )
+from cetalab.whistles.model import classify_encounters, fit_model, load_model
 from cetalab.whistles.protocol import Outcome, evaluate, prune
 from cetalab.whistles.rocca import VARIABLES, measure, measure_many, variable_table
 from cetalab.whistles.scores import (
@@ -58,12 +58,14 @@ __all__ = [
     "encounter_table",
     "evaluate",
     "find_whistles",
+    "fit_model",
     "importance_ranges",
     "infer_settings",
     "is_uniform",
     "ks_tests",
     "leaky_splits",
     "load_encounters",
+    "load_model",
     "load_study",
     "match_contours",
     "matched_splits",

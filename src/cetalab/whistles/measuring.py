@@ -1,16 +1,14 @@
-"""From contours to a table of whistles, each encounter's sample, and new ones' populations."""
+"""From contours to a table of whistles, and each encounter's sample."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from cetalab import batch
 from cetalab.errors import InputError
-from cetalab.forest import Forest
+from cetalab.files import find_files
 from cetalab.whistles import contours, tracing
-from cetalab.whistles.protocol import prune
-from cetalab.whistles.rocca import VARIABLES, measure, measure_many
+from cetalab.whistles.rocca import measure, measure_many
 from cetalab.whistles.spectrogram import BIN_HZ, HOP_S
 
 BOX_MARGIN_HZ = 250
@@ -41,7 +39,7 @@ def boxes_of(points: pd.DataFrame) -> pd.DataFrame:
 def with_corrections(points: pd.DataFrame, path: str | Path) -> pd.DataFrame:
     """Replace each contour that has a file of its name. A corrected one counts as wholly clear."""
     paths, parts = points.groupby("whistle")["path"].first(), []
-    for file in batch.find_files(path, {".csv"}):
+    for file in find_files(path, {".csv"}):
         if (name := file.stem.removesuffix(contours.SUFFIX)) not in paths:
             raise InputError(
                 f"{file.name} is named for no whistle of this run. Keep the names from "
@@ -108,26 +106,3 @@ def sample_evenly(
     )
     turn = waits.groupby(increments.ngroup()).cumsum()
     return (turn.groupby(encounter).rank(method="first") <= n).reindex(table.index)
-
-
-def classify_encounters(table: pd.DataFrame, *, n_trees: int = 501, seed: int = 0) -> pd.DataFrame:
-    """For each unlabelled encounter: its whistles' votes for each population, and the winner.
-
-    A forest learns from the labelled whistles, drawing equally from each population. Empty if
-    there are not two populations to learn, or no encounter to classify.
-    """
-    known, new = table[table["population"] != ""], table[table["population"] == ""]
-    if new.empty or known["population"].nunique() < 2:
-        return pd.DataFrame()
-    kept, size = prune(known[VARIABLES]), int(known["population"].value_counts().min())
-    forest = Forest(n_trees, class_sample_size=size, random_state=seed).fit(
-        known[kept], known["population"].to_numpy(object)
-    )
-    votes = pd.crosstab(new["EncounterID"], forest.predict(new[kept])).reindex(
-        columns=forest.classes_, fill_value=0
-    )
-    is_tied = votes.eq(votes.max(axis=1), axis=0).sum(axis=1) > 1
-    shares = votes.div(votes.sum(axis=1), axis=0).add_prefix("share ").rename_axis(columns=None)
-    return shares.assign(
-        whistles=votes.sum(axis=1), predicted=votes.idxmax(axis=1).mask(is_tied, "tie")
-    )

@@ -3,6 +3,7 @@
 Its quirks are kept on purpose, since users' existing tables hold them; each is marked.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -32,6 +33,16 @@ FAMILIES = {
     "Inflections and the time between them": ".*INFL.*",
     "Spread and modulation of frequency": "FREQ(RANGE|STDDEV|RELBW|SPREAD|COFM|.*RATIO)",
     "Frequency (Hz)": "FREQ.*",
+}
+UNITS = {  # the first that fits
+    "s": "DURATION|INFL(MAX|MIN|MEAN|STDDEV|MEDIAN)DELTA",
+    "1/s": "INFLDUR|STEPDUR",
+    "%": ".*PERCENT",
+    "ratio": ".*RATIO|FREQRELBW|FREQCOFM|INFLMAXMINDELTA",
+    "Hz/s": ".*SLOPEMEAN",
+    "count": "NUM.*|.*STEP.*",
+    "code": "FREQ(BEG|END)(SWEEP|UP|DWN)",
+    "Hz": "FREQ.*",
 }
 DOWN, FLAT, UP = 0, 1, 2
 STEP_PERCENT = 11
@@ -73,6 +84,18 @@ def variable_table(variables: Sequence[str], *, kept: Sequence[str]) -> pd.DataF
     role = names.isin(kept).map({True: "kept", False: "pruned"})
     listed = names.groupby([family, role]).agg(", ".join).unstack(fill_value="")
     return listed.reindex(columns=["kept", "pruned"], fill_value="")
+
+
+def unit_of(variable: str) -> str:
+    """Of one of ROCCA's variables; "" for any other.
+
+    Examples
+    --------
+    >>> unit_of("FREQPOSSLOPEMEAN"), unit_of("INFLMAXMINDELTA"), unit_of("FREQBEG")
+    ('Hz/s', 'ratio', 'Hz')
+    """
+    fitting = (unit for unit, pattern in UNITS.items() if re.fullmatch(pattern, variable))
+    return next(fitting) if variable in VARIABLES else ""
 
 
 def _checked(time_ms: ArrayLike, frequency_hz: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

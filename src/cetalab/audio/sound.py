@@ -11,10 +11,11 @@ import numpy as np
 import soundfile
 
 from cetalab.errors import InputError
+from cetalab.files import check_claim
 
 SUFFIXES = {".wav", ".flac", ".aif", ".aiff", ".w64", ".rf64", ".sud"}
 BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
-UNKNOWN_LENGTH = 2**62
+UNKNOWN_LENGTH, FASTEST_HZ = 2**62, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,17 @@ class AudioFile:
     def seconds(self) -> float:
         return self.n_frames / self.rate_hz
 
-    def blocks(
-        self, start: int, stop: int, *, channel: int = 1, size: int = 2**16
-    ) -> Iterator[np.ndarray]:
-        """One channel, counted from 1. 16-bit sound stays int16; all else is float."""
+    def check_channel(self, channel: int) -> None:
         if not 1 <= channel <= self.n_channels:
             raise InputError(
                 f"{self.path.name} has no channel {channel}; they are 1 to {self.n_channels}."
             )
+
+    def blocks(
+        self, start: int, stop: int, *, channel: int = 1, size: int = 2**16
+    ) -> Iterator[np.ndarray]:
+        """One channel, counted from 1. 16-bit sound stays int16; all else is float."""
+        self.check_channel(channel)
         dtype = "int16" if self.subtype == "PCM_16" else "float64"
         with self._open() as file:
             if start:
@@ -104,6 +108,11 @@ def scan(path: str | Path) -> AudioFile:
     if n_frames > UNKNOWN_LENGTH:
         raise InputError(
             f"{path.name} does not state its length. Encode it again, or unpack it to WAV."
+        )
+    check_claim(path, n_frames * info.channels)
+    if info.samplerate > FASTEST_HZ:
+        raise InputError(
+            f"{path.name} claims {info.samplerate:,} samples a second; the limit is {FASTEST_HZ:,}."
         )
     if info.format in ("WAV", "WAVEX") and info.subtype in BYTES:
         begins, stated, is_whole = _data_chunk(path)

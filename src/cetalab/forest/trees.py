@@ -1,0 +1,96 @@
+"""Grown trees as plain arrays: all that a saved model needs of a forest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from cetalab.forest.estimator import Forest
+from cetalab.forest.voting import NODE, count_votes
+from cetalab.models import feature_matrix
+
+
+@dataclass(frozen=True)
+class Trees:
+    nodes: np.ndarray
+    starts: np.ndarray
+    n_classes: int
+
+    @classmethod
+    def of(cls, forest: Forest) -> Self:
+        return cls(forest.nodes_, forest.tree_starts_, len(forest.classes_))
+
+    @classmethod
+    def of_scikit_learn(cls, ensemble: Any) -> Self:
+        """Each leaf votes for its commonest class."""
+        parts = []
+        for tree in (each.tree_ for each in ensemble.estimators_):
+            splits, place = tree.children_left >= 0, np.zeros(tree.node_count, int)
+            child = 1 + 2 * np.arange(splits.sum())
+            place[tree.children_left[splits]], place[tree.children_right[splits]] = child, child + 1
+            nodes = np.zeros(tree.node_count, NODE)
+            nodes["threshold"][place] = tree.threshold
+            nodes["column"][place] = np.where(splits, tree.feature, tree.value[:, 0].argmax(axis=1))
+            nodes["child"][place[splits]] = child
+            parts.append(nodes)
+        sizes = np.array([len(nodes) for nodes in parts])
+        return cls(np.concatenate(parts), np.cumsum(sizes) - sizes, len(ensemble.classes_))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], n_columns: int, n_classes: int) -> Self:
+        """Check every index first, since compiled code follows them blindly."""
+        nodes, starts = np.array(arrays["nodes"], NODE, ndmin=1), arrays["starts"].astype(np.int64)
+        sizes = np.diff(starts, append=len(nodes))
+        if nodes.ndim != 1 or starts[0] or (sizes < 1).any():
+            raise ValueError("trees out of order")
+        at, child = np.arange(len(nodes)) - starts.repeat(sizes), nodes["child"].astype(np.int64)
+        splits = (child > at) & (child + 1 < sizes.repeat(sizes)) & (nodes["column"] < n_columns)
+        if not np.where(child > 0, splits, nodes["column"] < n_classes).all():
+            raise ValueError("a node points outside its tree")
+        return cls(nodes, starts, n_classes)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"nodes": self.nodes, "starts": self.starts}
+
+    def predict_proba(self, x: np.ndarray) -> np.ndarray:
+        x = np.require(x, float, ["C", "W"])
+        return count_votes(self.nodes, self.starts, self.n_classes, x) / len(self.starts)
+
+
+@dataclass(frozen=True)
+class TableForest:
+    """A forest that takes its columns by name, and knows the range of each in training."""
+
+    trees: Trees
+    features: list[str]
+    classes: list[str]
+    ranges: np.ndarray  # lowest and highest, by feature
+
+    @classmethod
+    def of(cls, forest: Forest, training: pd.DataFrame) -> Self:
+        ranges = training.agg(["min", "max"]).to_numpy(float)
+        return cls(Trees.of(forest), list(training), list(map(str, forest.classes_)), ranges)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], features: list[str]) -> Self:
+        classes, ranges = arrays["classes"].tolist(), arrays["ranges"].reshape(2, len(features))
+        trees = Trees.from_arrays(arrays, len(features), len(classes))
+        return cls(trees, features, classes, ranges)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self.trees.arrays() | {"classes": np.array(self.classes), "ranges": self.ranges}
+
+    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each row's ``likely`` class, the share of trees that vote so as its ``probability``,
+        and whether it is ``unusual``: outside the training range in any feature.
+        """
+        x, (low, high) = feature_matrix(table, self.features), self.ranges
+        shares = self.trees.predict_proba(x)
+        columns = {
+            "likely": np.take(self.classes, shares.argmax(axis=1)),
+            "probability": shares.max(axis=1),
+            "unusual": ((x < low) | (x > high)).any(axis=1),
+        }
+        return pd.DataFrame(columns, table.index)

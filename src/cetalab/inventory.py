@@ -1,0 +1,105 @@
+"""What a run was given, before the long work: a row for each file, and what is wrong."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.dates
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cetalab import plotting
+from cetalab.files import Problem, skipped
+
+COLUMNS = ["path", "start", "seconds", "clock", "rate_hz"]
+CONTIGUOUS_S = 2
+UTC, UNDATED = "UTC", "undated"
+MOST_ROWS = 40  # of a timeline
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """``table`` has the `COLUMNS` of each file that is used, and a column named by ``group``.
+
+    ``clock`` is "UTC", "recorder" for an unknown zone, or "undated". A column ``chain``, if there
+    is one, numbers the unbroken runs of files; otherwise a gap is one of over two seconds.
+    """
+
+    table: pd.DataFrame
+    problems: Sequence[Problem]
+    group: str = "site"
+
+    @classmethod
+    def of(
+        cls, rows: Iterable[Mapping[str, Any]], problems: Sequence[Problem], group: str
+    ) -> "Inventory":
+        table = pd.DataFrame(rows).astype({"path": "str", "start": "M8[ns]", "seconds": float})
+        return cls(table, problems, group)
+
+    def counts(self, later: Iterable[Problem] = ()) -> tuple[int, int]:
+        """Files used and skipped, allowing for any problems that came ``later``."""
+        listed, lost = set(self.table["path"]), skipped(later) - skipped(self.problems)
+        return len(listed - lost), len((skipped(self.problems) - listed) | lost)
+
+    def stretches(self) -> pd.DataFrame:
+        """The ``start``, ``end`` and ``clock`` of each group's unbroken runs of files."""
+        table = self.table.sort_values([self.group, "start"])
+        table["end"] = table["start"] + pd.to_timedelta(table["seconds"], "s")
+        before = table.groupby(self.group)["end"].cummax().groupby(table[self.group]).shift()
+        follows = (table["start"] - before).dt.total_seconds() <= CONTIGUOUS_S
+        runs = table.groupby([self.group, table.get("chain", (~follows).cumsum())])
+        return runs.agg({"start": "min", "end": "max", "clock": "first"}).droplevel(1)
+
+    def summary(self) -> pd.DataFrame:
+        """For each group: its files, first and last time, clock, rates, hours and gaps."""
+        table, stretches = self.table, self.stretches().groupby(self.group)
+        groups = table.groupby(self.group)
+        effort_s = (table["seconds"] - table.get("skip_s", 0)).clip(lower=0)
+        is_dated = groups["clock"].agg(lambda clocks: (clocks != UNDATED).all())
+        troubled = table["path"].isin({problem.file for problem in self.problems})
+        columns = {
+            "files": groups["path"].nunique(),
+            "first": stretches["start"].min().dt.round("s").where(is_dated),
+            "last": stretches["end"].max().dt.round("s").where(is_dated),
+            "clock": groups["clock"].agg(lambda clocks: ", ".join(sorted(set(clocks)))),
+            "rate_hz": groups["rate_hz"].agg(
+                lambda rates: ", ".join(f"{r:g}" for r in sorted(set(rates)))
+            ),
+            "hours": effort_s.groupby(table[self.group]).sum() / 3600,
+            "gaps": (stretches.size() - 1).where(is_dated).astype("Int64"),
+            "with_problems": troubled.groupby(table[self.group]).sum(),
+        }
+        return pd.DataFrame(columns)
+
+    def totals(self, later: Iterable[Problem] = ()) -> str:
+        used, lost = self.counts(later)
+        n_copies = sum(p.action == "skipped" and p.seconds_lost == 0 for p in self.problems)
+        copies = f" ({n_copies} as duplicates)" * bool(n_copies)
+        return f"Found {used + lost} file(s): {used} used, {lost} skipped{copies}."
+
+
+def plot_timeline(inventory: Inventory, *, ax: Axes | None = None) -> Axes:
+    """When each group recorded, with a mark on each file that has a problem."""
+    stretches = inventory.stretches().query("clock != @UNDATED")
+    names = stretches.index.unique()
+    shown = names[:MOST_ROWS]
+    ax = plotting.axes_or_new(ax, size=(plotting.PAGE_WIDTH, 0.9 + 0.17 * len(shown)))
+    stretches = stretches.loc[shown]
+    starts, ends = (matplotlib.dates.date2num(stretches[edge]) for edge in ("start", "end"))
+    rows, colour = shown.get_indexer(stretches.index), plotting.COLOURS[1]
+    ax.hlines(rows, starts, ends, colour, lw=7)
+    ax.plot(starts, rows, "|", color=colour, ms=7)  # which keeps a short stretch in sight
+    table = inventory.table[inventory.table[inventory.group].isin(shown)].query("clock != @UNDATED")
+    troubled = table[table["path"].isin({problem.file for problem in inventory.problems})]
+    if len(troubled):
+        at = shown.get_indexer(troubled[inventory.group])
+        ax.plot(troubled["start"], at, "x", color=plotting.COLOURS[4], label="file with a problem")
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    ax.xaxis_date()
+    ax.set_yticks(np.arange(len(shown)), list(map(str, shown)))
+    clocks = " or ".join(sorted(set(stretches["clock"])))
+    cut = f", the first {len(shown)} of {len(names)}" * (len(names) > len(shown))
+    ax.set(ylim=(len(shown) - 0.4, -0.6), xlabel=f"Time ({clocks})")
+    ax.set_title(f"Recorded time by {inventory.group}{cut}")
+    return ax
