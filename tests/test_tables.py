@@ -91,3 +91,9 @@ def test_what_is_written_reads_back_exactly(tmp_path_factory, rows):
     cells = tables.read_cells(path, expected=list(table))
     back = tables.typed(cells, text=["label"], numbers=["value"])
     assert back.to_dict("list") == table.to_dict("list")
+
+
+def test_a_label_typed_with_a_fixed_space_wide_letters_or_a_full_stop_is_the_same_label(write):
+    cells = tables.read_cells(write("id,n\nA b,1\nA\xa0b,2\n\uff21 b,3\nA b.,4\n"), expected=["id"])
+    labels = tables.typed(cells, text=["id"])["id"]
+    assert labels.iloc[1] == "A b" and set(tables.merge_spellings(labels)[0]) == {"A b"}

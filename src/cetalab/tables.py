@@ -4,6 +4,7 @@ Reading has two steps, because which columns are wanted can depend on the header
 gives every cell as text, and `typed` checks and converts the columns asked for.
 """
 
+import unicodedata
 import csv
 import io
 import re
@@ -97,7 +98,7 @@ def typed(
             problems.append(f"{name!r} is empty in {_rows(empty)}. Fill in or remove them.")
     usable = [name for name in wanted if header.count(name) == 1]
     columns = {
-        name: cells[name].str.replace(f"^'({FORMULA})", r"\1", regex=True).str.normalize("NFC")
+        name: cells[name].str.replace(f"^'({FORMULA})", r"\1", regex=True).str.replace("\xa0", " ").str.normalize("NFC")
         for name in text
         if name in usable
     }
@@ -117,7 +118,7 @@ def typed(
 
 
 def merge_spellings(labels: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Give labels that differ only in case or spacing their commonest spelling; say which.
+    """Give labels that differ only in case, spacing or a full stop their commonest spelling.
 
     Examples
     --------
@@ -154,7 +155,7 @@ def _defused(text: pd.Series) -> pd.Series:
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold().removesuffix(".")
 
 
 def _named(header: list[str], spelling: Mapping[str, str]) -> list[str]:
