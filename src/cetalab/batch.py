@@ -14,7 +14,7 @@ import pandas as pd
 
 from cetalab import cluster, files
 from cetalab.files import CACHE_TAG, UNFINISHED, Problem
-from cetalab.parallel import thread_map, with_progress
+from cetalab.parallel import one_blas_thread, thread_map, with_progress
 
 Item = TypeVar("Item")
 Tables = dict[str, Any]  # DataFrames by name, and bytes under a name with a suffix
@@ -61,7 +61,7 @@ def run(
         return tables
 
     place = cluster.remotely(work, scheduler) if scheduler else nullcontext((work, n_jobs))
-    with place as (call, n_threads):
+    with place as (call, n_threads), one_blas_thread():
         yield from with_progress(thread_map(once, items, n_jobs=n_threads), len(items), label=label)
 
 

@@ -11,5 +11,7 @@ intrinsic: Any = numba.extending.intrinsic
 kernel = _njit(cache=True, nogil=True, error_model="numpy")
 # For code that allocates nothing: counting references to its arrays would cost more than its work.
 inner = _njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+# The same, where fusing a multiplication with an addition halves the work.
+fused = _njit(cache=True, nogil=True, error_model="numpy", _nrt=False, fastmath={"contract"})
 # For small steps of a hot loop, where passing the arrays would cost as much as the step.
 step = _njit(error_model="numpy", _nrt=False, forceinline=True)

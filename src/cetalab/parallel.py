@@ -3,9 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
 
 from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 Item = TypeVar("Item")
@@ -36,6 +39,18 @@ def thread_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For work that fills the cores itself, where threads inside each product only compete."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # which brings a BLAS of its own
+
+    return ThreadpoolController()  # looking for them takes longer than a small prediction
 
 
 def map_with_progress(

@@ -4,10 +4,10 @@ Reading has two steps, because which columns are wanted can depend on the header
 gives every cell as text, and `typed` checks and converts the columns asked for.
 """
 
-import unicodedata
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -98,7 +98,10 @@ def typed(
             problems.append(f"{name!r} is empty in {_rows(empty)}. Fill in or remove them.")
     usable = [name for name in wanted if header.count(name) == 1]
     columns = {
-        name: cells[name].str.replace(f"^'({FORMULA})", r"\1", regex=True).str.replace("\xa0", " ").str.normalize("NFC")
+        name: cells[name]
+        .str.replace(f"^'({FORMULA})", r"\1", regex=True)
+        .str.replace("\xa0", " ")
+        .str.normalize("NFC")
         for name in text
         if name in usable
     }

@@ -16,6 +16,7 @@ FREQUENCY_AXES = ("true", "pampal")
 DIFFERENCE = {16: 1, 25: -2, 40: 1}  # the first ratio less the second, as weights on band levels
 STANDARD_HZ = np.arange(256) * 144_000 / 512  # the paper's bins, on which all events are kept
 BINS = [f"X{number}" for number in range(1, 257)]
+_BIN_NAMES = pd.Index(BINS)
 
 
 def band_edges_hz(nominal_khz: float) -> tuple[float, float]:
@@ -99,7 +100,7 @@ def on_standard_bins(amplitudes: np.ndarray, rate_hz: float) -> pd.DataFrame:
     at = STANDARD_HZ * 2 * n / rate_hz
     below, part = np.minimum(at.astype(int), n - 1), at % 1
     between = amplitudes[:, below] * (1 - part) + amplitudes[:, np.minimum(below + 1, n - 1)] * part
-    return pd.DataFrame(np.where(at < n, between * np.sqrt(at[1]), np.nan), columns=BINS)
+    return pd.DataFrame(np.where(at < n, between * np.sqrt(at[1]), np.nan), columns=_BIN_NAMES)
 
 
 def ratio_name(first_khz: float, second_khz: float) -> str:

@@ -22,6 +22,7 @@ from cetalab.inventory import Inventory
 
 LOWEST_RATE_HZ = 2 * band_edges_hz(40)[1]
 SPAN_S, READ_ON_S = 1200, 1  # of one task; and beyond it, for a click that is still open
+BLOCK = 2**20  # samples; with fewer, threads spend their time waiting for the GIL
 CELL = 2**13  # samples; one that never changes is dead
 
 
@@ -135,7 +136,7 @@ def _detect_span(span: Span, settings: Trigger, channel: int) -> batch.Tables:
         for i, at, stop in chain.parts(first, last):
             file, n_clipped = chain.files[i], 0
             try:
-                for block in file.blocks(at, stop, channel=channel):
+                for block in file.blocks(at, stop, channel=channel, size=BLOCK):
                     n_clipped += _watch(block, i, at, live)
                     at += len(block)
                     yield block
@@ -187,9 +188,10 @@ def _watch(block: np.ndarray, file: int, at: int, live: list[tuple[int, int, int
     if not len(cells):
         return 0
     highest, lowest = np.maximum.reduceat(block, cells), np.minimum.reduceat(block, cells)
-    for start in at + cells[highest > lowest]:
+    edges = np.flatnonzero(np.diff(highest > lowest, prepend=False, append=False))
+    for start, stop in (at + np.minimum(CELL * edges, len(block))).reshape(-1, 2).tolist():
         joins = live and live[-1][::2] == (file, start)
-        live.append((file, live.pop()[1] if joins else start, min(start + CELL, at + len(block))))
+        live.append((file, live.pop()[1] if joins else start, stop))
     limit = 0.9999 / full_scale(block)
     if highest.max() < limit and lowest.min() > -limit:
         return 0

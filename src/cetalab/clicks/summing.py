@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -69,20 +70,22 @@ def summarise(
     frames = {"clicks": [spectra.click_frames(clips, n) for clips in channels], "noise": noise}
     hours, hour_of = np.unique(clicks["time"].to_numpy("M8[h]"), return_inverse=True)
     hours = hours.astype("M8[ms]")  # the coarsest that Parquet keeps
-    members, sums = (hour_of == np.arange(len(hours))[:, None]).astype(float), []
+    members = [hour_of == number for number in range(len(hours))]
+    counts = {
+        "hour": hours,
+        "n": np.bincount(hour_of) * 1.0,
+        "filled": np.bincount(hour_of, filled),
+    }
+    sums = []
     for what, each in frames.items():
-        amplitudes = np.mean([spectra.amplitudes(one) for one in each], axis=0)
-        total = on_standard_bins(members @ amplitudes, rate_hz)
-        sums.append(
-            total.assign(hour=hours, what=what, n=members.sum(axis=1), filled=members @ filled)
-        )
+        amplitudes = reduce(np.add, map(spectra.amplitudes, each)) / len(each)
+        total = np.array([amplitudes[rows].sum(axis=0, dtype=float) for rows in members])
+        labels = pd.DataFrame(counts | {"what": what})
+        sums.append(pd.concat([labels, on_standard_bins(total, rate_hz)], axis=1))
         if what == "clicks":
             some = slice(None, None, 1 + len(clicks) // EXAMPLES_PER_BATCH)
-            tables["examples"] = (
-                on_standard_bins(amplitudes[some], rate_hz)
-                .astype(np.float32)
-                .assign(hour=hours[hour_of[some]])
-            )
+            examples = on_standard_bins(amplitudes[some], rate_hz).astype(np.float32)
+            tables["examples"] = examples.assign(hour=hours[hour_of[some]])
     return tables | {"clicks": clicks, "sums": pd.concat(sums)}
 
 
@@ -92,13 +95,12 @@ def merged(parts: list[batch.Tables]) -> batch.Tables:
         name: pd.concat([p[name] for p in parts if name in p], ignore_index=True) for name in names
     }
     if "sums" in tables:
-        tables["sums"] = (
-            tables["sums"]
-            .groupby([k for k in ("site", "hour", "what") if k in tables["sums"]])
-            .sum(skipna=False)
-            .copy()
-            .reset_index()
-        )
+        sums = tables["sums"]
+        keys = [key for key in ("site", "hour", "what") if key in sums]
+        values = sums.drop(columns=keys)
+        # In one block of memory, the bins are summed together.
+        values = pd.DataFrame(values.to_numpy(float), columns=values.columns)
+        tables["sums"] = values.groupby([sums[key] for key in keys]).sum(skipna=False).reset_index()
         examples = tables["examples"]
         groups = examples.groupby([k for k in ("site", "hour") if k in examples])["hour"]
         tables["examples"] = examples[

@@ -11,12 +11,14 @@ from scipy.signal import butter, sosfilt
 
 from cetalab.audio.sound import full_scale
 from cetalab.clicks.clips import Clips
+from cetalab.compiled import fused, kernel
 from cetalab.errors import refuse
 
-CLICKS_AT_ONCE = 1000
+CLICKS_AT_ONCE = 2000
 LONGEST_CLIP = 2**16
+AT_ONCE = 256  # samples that are filtered before any is looked at
 # Keeps digital silence from decaying into denormal numbers, which are very slow.
-TRICKLE = np.array([1e-100, -1e-100])
+TRICKLE = 1e-100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,9 +117,14 @@ def find_triggers(
     if not len(first := np.concatenate([[], *(full_scale(b) * b[:n_head] for b in head)])[:n_head]):
         return
     offset = 0.0 if from_rest else first[0]
-    level, held_back = np.abs(sosfilt(sos, first - offset)).mean(), offset * sos[0, 0] * sos[1, 0]
-    levels = np.array([-held_back, held_back, *np.zeros(6), level * ratio, level, 0.0])
-    marks = np.array([0, -1, 0])
+    level = np.abs(sosfilt(sos, first - offset)).mean()
+    # Every high-pass section is a gain times 1, -2, 1, so the gains can be taken out.
+    pre_gain, gain = sos[0, 0] * sos[1, 0], sos[2, 0] * sos[3, 0]
+    short, long = level * ratio / gain / settings.short_alpha, level / gain / settings.long_alpha
+    levels, marks = (
+        np.array([offset * pre_gain] * 2 + [0.0] * 8 + [short, long, 0]),
+        np.array([0, -1, 0]),
+    )
     sizes = (
         settings.pre_samples,
         settings.post_samples,
@@ -125,14 +132,14 @@ def find_triggers(
         settings.max_length,
         n_before,
     )
-    ring = np.zeros(1 << (sum(sizes) + 2).bit_length(), np.float32)
+    ring = np.zeros(1 << (sum(sizes) + 2 * AT_ONCE).bit_length(), np.float32)
     held = np.zeros(n_before + settings.max_length, np.float32)
     weights = settings.short_alpha, settings.long_alpha, ratio
 
     def empty() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return (
-            np.empty((CLICKS_AT_ONCE, 3)),
-            np.empty(CLICKS_AT_ONCE * len(held), np.float32),
+            np.empty((CLICKS_AT_ONCE + AT_ONCE, 3)),
+            np.empty((CLICKS_AT_ONCE + AT_ONCE) * len(held), np.float32),
             np.zeros(2, np.int64),
         )
 
@@ -148,15 +155,15 @@ def find_triggers(
     out, state = empty(), (sos, weights, sizes, levels, marks, ring, held)
     for block in chain(head, blocks):
         while len(block):
-            block = block[_scan(block, full_scale(block), *state, *out) :]
-            if out[2][0] == CLICKS_AT_ONCE:
+            block = block[_scan(block, pre_gain * full_scale(block), *state, *out) :]
+            if out[2][0] >= CLICKS_AT_ONCE:
                 yield batch_of(*out)
                 out = empty()
     if out[2][0]:
         yield batch_of(*out)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@kernel
 def _scan(
     block: np.ndarray,
     scale: float,
@@ -173,68 +180,80 @@ def _scan(
 ) -> int:
     """Go through a block until the output is full, and return how far that was.
 
-    ``levels`` carries the filters' state, both means and the open click's excess; ``marks`` the
+    ``levels`` carries the filters' state, both sums and the open click's excess; ``marks`` the
     samples so far, and the open click's start (-1 for none) and last sample over the threshold.
     """
     short_alpha, long_alpha, ratio = weights
     pre, post, reach, max_length, n_before = sizes
-    p0, q0, p1, q1, p2, q2, p3, q3, short, long, excess = levels
-    n, start, last = marks
-    mask = np.uint64(len(ring) - 1)
-    # Every high-pass section is a gain times 1, -2, 1. Taking the gains out saves a third.
-    scale, gain = scale * sos[0, 0] * sos[1, 0], short_alpha * sos[2, 0] * sos[3, 0]
-    c0, c1, c2, c3 = (
-        (sos[0, 4], sos[0, 5]),
-        (sos[1, 4], sos[1, 5]),
-        (sos[2, 4], sos[2, 5]),
-        (sos[3, 4], sos[3, 5]),
+    (n, start, last), excess, done = marks, levels[-1], 0
+    mask, work, to_means = (
+        np.uint64(len(ring) - 1),
+        np.empty((4, AT_ONCE)),
+        short_alpha / long_alpha,
     )
-    short_keep, long_keep, long_gain = (
-        1 - short_alpha,
-        1 - long_alpha,
-        gain * long_alpha / short_alpha,
-    )
-    done, stop = 0, len(block)
-    while done < stop:
-        y, p0, q0 = _biquad(c0, scale * block[np.uint64(done)] + TRICKLE[done & 1], p0, q0)
-        y, p1, q1 = _biquad(c1, y, p1, q1)
-        z, p2, q2 = _biquad(c2, y, p2, q2)
-        z, p3, q3 = _biquad(c3, z, p3, q3)
-        ring[np.uint64(n) & mask] = y
-        short = short_keep * short + gain * abs(z)
-        long = long_keep * long + long_gain * abs(z)
-        if start >= 0:
-            is_over = n > last + reach
-            if n == start + max_length or (is_over and n < start + max_length):
-                for j in range(n_before + n - start):  # before the ring comes round to them
-                    held[j] = ring[np.uint64(start - n_before + j) & mask]
-            if is_over:
-                length = min(last + post - start + 1, max_length)
-                found[filled[0], 0], found[filled[0], 1], found[filled[0], 2] = (
-                    start,
-                    length,
-                    excess,
-                )
-                kept = samples[filled[1] :]
-                for j in range(n_before + length):
-                    kept[j] = held[j]
-                filled[0], filled[1], start = filled[0] + 1, filled[1] + n_before + length, -1
-                if filled[0] == len(found):
-                    stop = done + 1
-        if short > long * ratio and short > 1e-50:
-            if start < 0:
-                start, excess = max(0, n - pre), short / long
-            elif n == last + 1:  # PAMGuard passes over the first sample after each gap
-                excess = max(excess, short / long)
-            last = n
-        n, done = n + 1, done + 1
-    for i, value in enumerate((p0, q0, p1, q1, p2, q2, p3, q3, short, long, excess)):
-        levels[i] = value
-    marks[0], marks[1], marks[2] = n, start, last
+    x, y, short, long = work[0], work[1], work[2], work[3]
+    while done < len(block) and filled[0] < CLICKS_AT_ONCE:
+        size = min(AT_ONCE - n % AT_ONCE, len(block) - done)
+        source, into, n_over = block[done:], ring[np.uint64(n) & mask :], 0
+        for i in range(size):
+            x[i] = scale * source[i] + TRICKLE * (1 - 2 * (i & 1))
+        _filter(work, size, sos, 1 - short_alpha, 1 - long_alpha, levels)
+        for i in range(size):
+            into[i] = y[i]
+            n_over += short[i] * to_means > long[i] * ratio
+        for i in range(size if n_over or start >= 0 else 0):
+            at = n + i
+            if start >= 0:
+                is_over = at > last + reach
+                if at == start + max_length or (is_over and at < start + max_length):
+                    for j in range(n_before + at - start):  # before the ring comes round to them
+                        held[j] = ring[np.uint64(start - n_before + j) & mask]
+                if is_over:
+                    length, row = min(last + post - start + 1, max_length), found[filled[0]]
+                    row[0], row[1], row[2], kept = start, length, excess, samples[filled[1] :]
+                    for j in range(n_before + length):
+                        kept[j] = held[j]
+                    filled[0], filled[1], start = filled[0] + 1, filled[1] + n_before + length, -1
+            if short[i] * to_means > long[i] * ratio and short[i] > 1e-50:
+                if start < 0:
+                    start, excess = max(0, at - pre), short[i] * to_means / long[i]
+                elif at == last + 1:  # PAMGuard passes over the first sample after each gap
+                    excess = max(excess, short[i] * to_means / long[i])
+                last = at
+        n, done = n + size, done + size
+    marks[0], marks[1], marks[2], levels[-1] = n, start, last, excess
     return done
 
 
+@fused
+def _filter(
+    work: np.ndarray,
+    size: int,
+    sos: np.ndarray,
+    short_keep: float,
+    long_keep: float,
+    levels: np.ndarray,
+) -> None:
+    """From the sound in the first row: the pre-filtered sound, and both decaying sums."""
+    x1, x2, a1, a2, b1, b2, c1, c2, d1, d2, short, long, _ = levels
+    pa, pb = (-sos[0, 4], -sos[0, 5]), (-sos[1, 4], -sos[1, 5])
+    pc, pd = (-sos[2, 4], -sos[2, 5]), (-sos[3, 4], -sos[3, 5])
+    for i in range(np.uint64(size)):
+        x = work[0, i]
+        a = _section(pa, x, x1, x2, a1, a2)
+        b = _section(pb, a, a1, a2, b1, b2)
+        c = _section(pc, b, b1, b2, c1, c2)
+        d = _section(pd, c, c1, c2, d1, d2)
+        x1, x2, a1, a2, b1, b2, c1, c2, d1, d2 = x, x1, a, a1, b, b1, c, c1, d, d1
+        short, long = short_keep * short + abs(d), long_keep * long + abs(d)
+        work[1, i], work[2, i], work[3, i] = b, short, long
+    for j, value in enumerate((x1, x2, a1, a2, b1, b2, c1, c2, d1, d2, short, long)):
+        levels[j] = value
+
+
 @njit(inline="always")
-def _biquad(a: tuple[float, float], x: float, p: float, q: float) -> tuple[float, float, float]:
-    y = x + p
-    return y, (q - 2 * x) - a[0] * y, x - a[1] * y
+def _section(
+    poles: tuple[float, float], x: float, x1: float, x2: float, y1: float, y2: float
+) -> float:
+    """In this order, a sample waits for only one operation on the sample before it."""
+    return poles[0] * y1 + (poles[1] * y2 + ((x - x1) - (x1 - x2)))

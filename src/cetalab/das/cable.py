@@ -119,8 +119,9 @@ def positions(cable: pd.DataFrame, distance_m: ArrayLike) -> np.ndarray:
     """Rows of x, y and depth at distances along the fibre; NaN beyond the table's ends."""
     if not cable["distance_m"].is_monotonic_increasing:
         cable = cable.sort_values("distance_m")
-    at, known = np.asarray(distance_m, float), cable["distance_m"]
-    return np.stack([np.interp(at, known, cable[name], np.nan, np.nan) for name in POSITION], -1)
+    at, known = np.asarray(distance_m, float), cable["distance_m"].to_numpy()
+    columns = (cable[name].to_numpy() for name in POSITION)
+    return np.stack([np.interp(at, known, column, np.nan, np.nan) for column in columns], -1)
 
 
 def _named_columns(cells: pd.DataFrame, columns: Sequence[str]) -> list[str]:

@@ -167,6 +167,15 @@ def refine(
 
 
 @kernel
+def count_failing(guesses: np.ndarray, terms: tuple, needed: float) -> int:
+    """How many of the guesses, from the first on, `refine` leaves without that evidence."""
+    for i in range(len(guesses)):
+        if refine(guesses[i].copy(), *terms)[3] >= needed:
+            return i
+    return len(guesses)
+
+
+@kernel
 def _closeness(off_s: float) -> float:
     return max(0.0, 1 - (off_s * (1 / (1.3 * NEAR_S))) ** 4)
 

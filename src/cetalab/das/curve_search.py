@@ -69,23 +69,32 @@ class Search:
     def best_first(self) -> Iterator[Curve]:
         """Take each curve that has enough evidence."""
         # Taking cells only lowers evidence, so a guess need be refined only when it is on top.
-        queue, reach = sorted(self.guesses), self.stretches.count(CROSSING_M)
-        self.guesses = []  # a second search tries only the curves that this one takes
-        terms = self.nearest_s, self.stretches.route, self.worth, self.miss, self.chance
-        while queue:
-            guess = np.array(heapq.heappop(queue)[1])
-            time_s, first, last, evidence = kernels.refine(guess, *terms, HOPELESS)
+        fresh = self.guesses[np.lexsort(self.guesses.T[::-1])]
+        bounds, guesses = fresh[:, 0].copy(), fresh[:, 1:].copy()
+        terms = self.nearest_s, self.stretches.route, self.worth, self.miss, self.chance, HOPELESS
+        refined: list[tuple[float, ...]] = []  # a heap of rows like those of ``guesses``
+        taken, at, reach = [], 0, self.stretches.count(CROSSING_M)
+        while True:
+            stop = max(at, np.searchsorted(bounds, refined[0][0] if refined else np.inf))
+            at += kernels.count_failing(guesses[at:stop], terms, EVIDENCE)
+            if at < stop:
+                guess, at = guesses[at], at + 1
+            elif refined:
+                guess = np.array(heapq.heappop(refined)[1:])
+            else:
+                break
+            time_s, first, last, evidence = kernels.refine(guess, *terms)
             if evidence < EVIDENCE:
                 continue
-            if queue and evidence < -queue[0][0]:
-                heapq.heappush(queue, (-evidence, tuple(guess)))
+            if -evidence > min([0, *bounds[at : at + 1], *(row[0] for row in refined[:1])]):
+                heapq.heappush(refined, (-evidence, *guess))
             elif not _is_crossing(time_s, first, last, self.closeness, reach):
-                heard = slice(first, last + 1)
-                self.guesses.append((-evidence, tuple(guess)))
-                yield self.take(time_s, heard)
+                taken.append((-evidence, *guess))
+                yield self.take(time_s, slice(first, last + 1))
+        self.guesses = np.reshape(taken, (-1, 5))  # all that a second search tries
 
-    def _guesses(self) -> list[tuple[float, tuple[float, ...]]]:
-        """Every peak of a coarse scan, as minus the most evidence that it could have."""
+    def _guesses(self) -> np.ndarray:
+        """Each peak of a coarse scan: minus the most evidence it could have, and its curve."""
         places, route = self.stretches.places, self.stretches.route
         image = np.round(kernels.UNITS * self.worth[:, None] * self.closeness).astype(np.int16)
         scans = thread_map(
@@ -93,12 +102,8 @@ class Search:
         )
         score, which = map(np.concatenate, zip(*scans, strict=True))
         apex, tick = np.nonzero((score > 0.6 * EVIDENCE) & (score == maximum_filter(score, 3)))
-        guesses = np.column_stack(
-            [places[apex, which[apex, tick]], tick * TICK_S, np.ones(len(tick))]
-        )
-        return list(
-            zip((-1.3 * score[apex, tick]).tolist(), map(tuple, guesses.tolist()), strict=True)
-        )
+        curves = [places[apex, which[apex, tick]], tick * TICK_S, np.ones(len(tick))]
+        return np.column_stack([-1.3 * score[apex, tick], *curves])
 
 
 def is_on(late_s: np.ndarray) -> np.ndarray:

@@ -159,7 +159,8 @@ def _fit(
 
 
 def _scatter(residual_s: np.ndarray) -> float:
-    return max(1.4826 * float(np.median(np.abs(residual_s))), LEAST_SCATTER_S)
+    ordered, n = np.sort(np.abs(residual_s)), len(residual_s)  # quicker than np.median
+    return max(1.4826 * float(ordered[(n - 1) // 2] + ordered[n // 2]) / 2, LEAST_SCATTER_S)
 
 
 def _costs(fits: list[Fit], heard: Arrivals) -> np.ndarray:

@@ -6,13 +6,12 @@ import numpy as np
 from numba import njit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
-from threadpoolctl import threadpool_limits
 
 from cetalab.errors import InputError
-from cetalab.parallel import thread_map
+from cetalab.parallel import one_blas_thread, thread_map
 
 KERNEL_AT_ONCE = 2**16  # values, which then stay in the processor's cache
-ROWS_PER_TASK = 2**14
+ROWS_PER_TASK = 2**12
 LOG2_E = 1 / np.log(2)
 
 
@@ -87,8 +86,9 @@ class GaussianSvm(ClassifierMixin, BaseEstimator):
                 _sum_powers(exponents, weights, sums[at : at + step])
             return sums
 
-        with threadpool_limits(1, "blas"):
-            parts = list(thread_map(on_rows, range(0, len(x), ROWS_PER_TASK), n_jobs=self.n_jobs))
+        with one_blas_thread():
+            starts = range(0, len(x), ROWS_PER_TASK)
+            parts = list(thread_map(on_rows, starts, n_jobs=self.n_jobs if starts[1:] else 1))
         return np.concatenate([[], *parts]) + self.intercept_
 
     def predict(self, X: np.ndarray) -> np.ndarray:

@@ -6,13 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import xarray as xr
-from threadpoolctl import threadpool_limits
 
 from cetalab import evaluation
 from cetalab.errors import InputError, listing
 from cetalab.feeding import classifiers
 from cetalab.feeding.classifiers import Fitted, Model
-from cetalab.parallel import thread_map, with_progress
+from cetalab.parallel import one_blas_thread, thread_map, with_progress
 
 RANDOM, BLOCKS, WHALE = SCHEMES = ["random rows", "blocks of time", "whale held out"]
 TEST_SHARE, BLOCK_S, N_BLOCK_FOLDS, TEST_EVERY_S = 0.3, 900, 3, 1
@@ -64,7 +63,7 @@ def fit_all(
         inputs = {name: model.inputs(tag) for name, tag in tags.items()}
         return classifiers.fit(model, inputs, labels, rows, _rate(tags))
 
-    with threadpool_limits(1, "blas"), classifiers.stopping_early():
+    with one_blas_thread(), classifiers.stopping_early():
         return dict(zip(models, thread_map(fit, models.values()), strict=True))
 
 
@@ -124,7 +123,7 @@ def cross_validate(
             for counts in thread_map(partial(test, model, inputs), jobs):
                 yield counts.assign(model=name)
 
-    with threadpool_limits(1, "blas"), classifiers.stopping_early():
+    with one_blas_thread(), classifiers.stopping_early():
         counts = pd.concat(with_progress(results(), len(models) * len(jobs), label="    fits"))
     keys = ["model", "scheme", "whale", "daylight", "true", "predicted"]
     return counts.groupby(keys, sort=False, as_index=False)["seconds"].sum()

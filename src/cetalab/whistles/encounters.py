@@ -186,17 +186,14 @@ def _contours_in(
 
 
 def _traced(file: audio.AudioFile, selections: pd.DataFrame, channel: int) -> batch.Tables:
-    parts, problems = [], []
+    parts, problems = {}, []
     for name, *box in selections[["whistle", *BOX]].to_numpy():
         try:
-            parts.append(
-                tracing.trace(file, **dict(zip(BOX, box, strict=True)), channel=channel).assign(
-                    whistle=name
-                )
-            )
-        except InputError as error:
+            parts[name] = tracing.trace(file, **dict(zip(BOX, box, strict=True)), channel=channel)
+        except (InputError, OSError) as error:
             problems.append(Problem(str(file.path), f"{name}: {error}", "selection left out"))
-    return {"failures": problem_table(problems)} | ({"points": pd.concat(parts)} if parts else {})
+    tables = {"points": pd.concat(parts, names=["whistle"]).reset_index("whistle")} if parts else {}
+    return tables | {"failures": problem_table(problems)}
 
 
 def _survey(path: Path, channel: int = 1) -> Inventory:

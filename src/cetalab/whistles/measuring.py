@@ -33,7 +33,9 @@ def boxes_of(points: pd.DataFrame) -> pd.DataFrame:
     boxes[["low_hz", "high_hz"]] = (
         boxes[["low_hz", "high_hz"]] + np.array([-BOX_MARGIN_HZ, BOX_MARGIN_HZ])
     ).clip(lower=0)
-    return boxes.assign(quality=groups["snr_db"].agg(tracing.quality))
+    return boxes.assign(
+        quality=tracing.is_clear(points["snr_db"]).groupby(points["whistle"]).mean()
+    )
 
 
 def with_corrections(points: pd.DataFrame, path: str | Path) -> pd.DataFrame:

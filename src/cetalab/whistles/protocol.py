@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from cetalab.errors import InputError
 from cetalab.evaluation import plurality
 from cetalab.forest import Forest
-from cetalab.parallel import map_with_progress
+from cetalab.parallel import map_with_progress, one_blas_thread
 from cetalab.whistles.splits import Split
 
 SEARCHED_SIZES = np.arange(501, 5002, 500)
@@ -101,8 +100,7 @@ def evaluate(
             "errors": searched if search_trees else forest.oob_error_trace_[:, 0],
         }
 
-    # The iterations fill the cores; threads inside each correlation would only compete.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         results = map_with_progress(iterate, splits, label="    forests")
 
     def tests(level: str) -> pd.DataFrame:

@@ -83,9 +83,9 @@ def contour(cells: Spectrogram, first: int, path: np.ndarray) -> pd.DataFrame:
         "frequency_hz": BIN_HZ * (cells.first_bin + path),
         "snr_db": cells.snr_db[rows, path],
     }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
-def quality(snr_db: pd.Series) -> float:
-    """The share of a trace that lies on a clear ridge."""
-    return float((~(snr_db <= CLEAR_DB)).mean())  # a corrected contour has no levels
+def is_clear(snr_db: pd.Series) -> pd.Series:
+    """Which points lie on a clear ridge; their share is a trace's quality."""
+    return ~(snr_db <= CLEAR_DB)  # a corrected contour has no levels

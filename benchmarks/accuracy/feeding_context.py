@@ -10,16 +10,16 @@ from functools import partial
 import pandas as pd
 
 from cetalab import feeding
-from cetalab.feeding import models, predictors, simulate, validation
+from cetalab.feeding import classifiers, predictors, simulate, validation
 from cetalab.feeding.svm import GaussianSvm
 
-standard = feeding.make_models([models.PAPERS_CHOICE, models.CONTEXT])
+standard = feeding.make_models([classifiers.PAPERS_CHOICE, classifiers.CONTEXT])
 paper, context = standard.values()
 timeless = [name for name in predictors.PAPER if name not in ("hour", "heading")]
 candidates = {
     "paper's SVM": paper,
     "  smoothed over 15 s": replace(paper, smooth_s=15),
-    "  without hour and heading": feeding.make_models(held=timeless)[models.PAPERS_CHOICE],
+    "  without hour and heading": feeding.make_models(held=timeless)[classifiers.PAPERS_CHOICE],
     "context SVM": context,
     "  not smoothed": replace(context, smooth_s=0),
     "  gamma x 4": replace(

@@ -1,4 +1,4 @@
-"""Score and time both ways of gathering picks into notes, on two cores.
+"""Score and time both ways of gathering picks into notes.
 
 These seeds were not used in tuning.
 """
@@ -7,7 +7,6 @@ import time
 
 import numpy as np
 import pandas as pd
-from timing import on_cores, timed
 
 from cetalab import das, datasets
 from cetalab.das import published
@@ -44,16 +43,12 @@ def scores(picks: pd.DataFrame, truth: pd.DataFrame, cable: pd.DataFrame) -> pd.
     return pd.DataFrame(rows).T[[*COUNTS, "seconds"]]
 
 
-with on_cores(2):
+if __name__ == "__main__":
     scenes = [trio(seed) for seed in range(200, 212)]
     picked = [das.detect([scene.record()], measure=False).picks for scene in scenes]
     das.associate(picked[0])  # compiles
     tables = [scores(p, s.arrivals(), s.cable) for p, s in zip(picked, scenes, strict=True)]
     results = {"three simulated singers": sum(tables)}
-    for repeats in (10, 40):
-        long = pd.concat([picked[0].eval(f"time_s = time_s + {200 * k}") for k in range(repeats)])
-        seconds = timed(lambda picks=long: das.associate(picks, scenes[0].cable))()
-        print(f"{200 * repeats / 60:.0f} min on 18 km of cable: {seconds:.1f} s")
     folder = datasets.locate("das", "auto").path
     for name in published.OOI_CABLES if folder else []:
         results[name] = scores(

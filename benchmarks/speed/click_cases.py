@@ -1,0 +1,106 @@
+"""Click detection beside a scipy chain that only triggers."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+from scipy.signal import lfilter, sosfilt
+from timing import Case
+
+from cetalab import audio, clicks
+from cetalab.clicks.trigger import PAPER
+
+RATES_HZ = [128_000, 192_000, 250_000, 288_000]
+
+
+def scipy_trigger(path: Path) -> int:
+    sos, n_over = PAPER.sections(soundfile.info(path).samplerate), 0
+    states = [np.zeros((2, 2)), np.zeros((2, 2)), np.zeros(1), np.zeros(1)]
+    for x in soundfile.blocks(path, 2**16):
+        y, states[0] = sosfilt(sos[:2], x, zi=states[0])
+        z, states[1] = sosfilt(sos[2:], y, zi=states[1])
+        short, states[2] = lfilter([0.1], [1, -0.9], z := np.abs(z), zi=states[2])
+        long, states[3] = lfilter([1e-5], [1, 1e-5 - 1], z, zi=states[3])
+        n_over += np.count_nonzero(short > 10**0.7 * long)
+    return n_over
+
+
+def read_sound(path: Path) -> int:
+    files = sorted(path.rglob("*.wav")) if path.is_dir() else [path]
+    return sum(len(x) for file in files for x in soundfile.blocks(file, 2**16, dtype="int16"))
+
+
+def write_sound(path: Path, sound: np.ndarray, rate_hz: int, seconds: float) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with soundfile.SoundFile(path, "w", rate_hz, 1, "PCM_16") as file:
+        for _ in range(max(1, round(seconds * rate_hz / len(sound)))):
+            file.write(sound)
+    return path
+
+
+def cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
+    def simulate(seconds: float, rate_hz: int) -> np.ndarray:
+        seed = int(rng.integers(2**31))
+        return clicks.simulate_audio(["narwhal"], seconds=seconds, rate_hz=rate_hz, seed=seed)[0]
+
+    kinds = [
+        ("trains", "wav", 20),
+        ("trains", "wav", 600),
+        ("buzzes", "wav", 600),
+        ("trains", "flac", 600),
+    ]
+    for kind, suffix, seconds in kinds:
+        rate_hz, pieces = int(rng.choice(RATES_HZ)), 1 if kind == "trains" else 40
+        sound = np.concatenate([simulate(20 / pieces, rate_hz) for _ in range(pieces)])
+        path = write_sound(folder / f"one.{suffix}", sound, rate_hz, seconds)
+        yield Case(
+            "Sound to typed clicks",
+            f"{seconds} s of {kind}, {rate_hz / 1000:g} kHz {suffix.upper()}",
+            lambda _, path=path: clicks.detect(path),
+            {"plain scipy": lambda _, path=path: scipy_trigger(path)},
+            lambda _, path=path: read_sound(path),
+            is_parallel=False,
+        )
+
+    archive = write_archive(folder / "archive", 1, rng)[0]
+    yield Case(
+        "Archive to clicks and spectra",
+        "1 h in 30 files",
+        lambda cores: clicks.detect_all(audio.take_inventory(archive), n_jobs=cores),
+        {},
+        lambda _: read_sound(archive),
+    )
+
+    for number, start in enumerate(pd.date_range("2021-03-04", periods=10_000, freq="15min")):
+        write_sound(
+            folder / f"many/{number % 4}a/7.{start:%y%m%d%H%M%S}.wav", sound[:99], 96_000, 0
+        )
+    yield Case(
+        "Inventory",
+        "10,000 WAV files",
+        lambda _: audio.take_inventory(folder / "many").summary(),
+        {},
+        lambda _: read_sound(folder / "many"),
+        is_parallel=False,
+    )
+
+
+def write_archive(folder: Path, scale: int, rng: np.random.Generator) -> tuple[Path, dict, str]:
+    """The data, the parameters that go with it, and its size in words."""
+    rate_hz, species = int(rng.choice(RATES_HZ)), ["beluga", "narwhal"]
+    for name in species:
+        sound = clicks.simulate_audio([name], seconds=20, rate_hz=rate_hz, seed=rng.integers(2**31))
+        write_sound(folder / f"{name}.wav", sound[0], rate_hz, 120)
+    (data := folder / "data").mkdir()
+    labels = pd.DataFrame({"start": pd.date_range("2021-03-04", periods=30 * scale, freq="h")})
+    labels["species"] = species * (15 * scale)
+    for start, name in labels.to_numpy():
+        (data / f"{start:%Y%m%d_%H%M%S}.wav").hardlink_to(folder / f"{name}.wav")
+    labels.to_csv(folder / "labels.csv")
+    return data, {"labels": folder / "labels.csv"}, f"{scale} h at {rate_hz / 1000:g} kHz"
+
+
+def first_stage(data: str, **_: str) -> None:
+    clicks.hourly_events(clicks.detect_all(audio.take_inventory(data)))

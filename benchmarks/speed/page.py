@@ -1,0 +1,84 @@
+"""The results as Markdown tables and a chart."""
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from cetalab import plotting
+
+OURS, READING = "cetalab", "reading"
+
+
+def functions(results: pd.DataFrame) -> str:
+    rows = []
+    for (stage, size), case in results.groupby(["stage", "input"], sort=False):
+        seconds = case.pivot(index="entrant", columns="cores", values="seconds")
+        ratios, memory = seconds / seconds.loc[OURS], case.groupby("entrant")["peak_mb"].max()
+        peers = [
+            f"{name} {' / '.join(map(_figure, ratios.loc[name].dropna())) or 'not run'}"
+            + f" (and {_figure(memory[name])} MB)" * pd.notna(memory[name])
+            for name in case["entrant"].unique()
+            if name not in (OURS, READING)
+        ]
+        rows.append(
+            {
+                "Stage": stage,
+                "Input": size,
+                "Seconds": " / ".join(map(_figure, seconds.loc[OURS])),
+                "Gain from 2 cores": _figure(seconds.at[OURS, 1] / seconds.loc[OURS].get(2, pd.NA)),
+                "MB": _figure(memory[OURS]),
+                "Peer ÷ ours": "; ".join(peers),
+                "Ours ÷ reading": _figure(1 / ratios[1].get(READING, pd.NA)),
+            }
+        )
+    return _markdown(pd.DataFrame(rows))
+
+
+def interfaces(results: pd.DataFrame) -> str:
+    table = results.assign(cell=_cells(results)).pivot_table(
+        "cell", ["stage", "input"], "entrant", "first", sort=False
+    )
+    return _markdown(table.rename_axis(["Study", "Input"]).reset_index())
+
+
+def commands(results: pd.DataFrame) -> str:
+    return _markdown(pd.DataFrame({"Command": results["stage"], "Takes": _cells(results)}))
+
+
+def save_chart(results: pd.DataFrame, path: Path) -> None:
+    """The fastest real peer of each case, on the most cores that it was timed on."""
+    case = ["stage", "input"]
+    results = results[results["cores"] == results.groupby(case)["cores"].transform("max")]
+    ours = results[results["entrant"] == OURS].set_index(case)["seconds"]
+    peers = results[~results["entrant"].str.match(f"{OURS}|{READING}|plain")].dropna(
+        subset="seconds"
+    )
+    fastest = peers.loc[peers.groupby(case, sort=False)["seconds"].idxmin()].set_index(case)
+    ratio = fastest["seconds"] / ours[fastest.index]
+    plotting.use_style()
+    figure, ax = plt.subplots(figsize=(plotting.PAGE_WIDTH, 0.8 + 0.22 * len(ratio)))
+    bars = ax.barh(
+        [": ".join(key) for key in ratio.index], ratio - 1, left=1, color=plotting.COLOURS[1]
+    )
+    ax.bar_label(bars, ratio.map(_figure) + "× " + fastest["entrant"], padding=3, size=7)
+    ax.axvline(2, color="0.6", lw=0.6, ls=":", zorder=0)
+    ax.set(xscale="log", xlim=(min(1, ratio.min() / 5), 5 * ratio.max()), yinverted=True)
+    ax.set_xlabel("Times as fast as the fastest peer")
+    ax.xaxis.set_major_formatter("{x:g}")
+    figure.savefig(path, dpi=150, metadata={"Software": None})
+
+
+def _cells(results: pd.DataFrame) -> pd.Series:
+    memory = results["peak_mb"].map(lambda mb: f", {mb / 1000:.2f} GB" * (mb > 100))
+    return results["seconds"].map(_figure) + " s" + memory
+
+
+def _figure(value: float) -> str:
+    """Two significant digits, or the whole number."""
+    return "" if pd.isna(value) else f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}"
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
