@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cetalab import scorecard, whistles
-from cetalab.resources import ROOT, STUDY_OF, notebook_path
+from cetalab.resources import NOTEBOOKS, ROOT, STUDY_OF, notebook_path
 
 
 @pytest.mark.parametrize("notebook", STUDY_OF)
@@ -24,7 +24,7 @@ def test_published_data_earns_the_committed_verdicts(cetalab, reference, tmp_pat
     assert (card["note"][card["verdict"] != "reproduced"] != "").all()
 
 
-@pytest.mark.parametrize("notebook", STUDY_OF)
+@pytest.mark.parametrize("notebook", NOTEBOOKS)
 def test_a_committed_notebook_has_clean_outputs(notebook):
     path = notebook_path(notebook)
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
@@ -34,6 +34,9 @@ def test_a_committed_notebook_has_clean_outputs(notebook):
     printed = "".join(line for output in outputs for line in output.get("text", []))
     assert not re.search(r"(^|\s)/\w+/", printed)
     assert path.stat().st_size < 1.1e6
+    sounds = [output for output in outputs if re.search("<audio|audio/", json.dumps(output))]
+    assert all(sound["metadata"] == {"sound": "simulated"} for sound in sounds)
+    assert bool(sounds) == ("teaching.play" in path.read_text(encoding="utf-8"))
 
 
 def test_own_ratios_with_odd_names_stay_text(cetalab, tmp_path):

@@ -1,6 +1,7 @@
 """Click detection beside a scipy chain that only triggers."""
 
 from collections.abc import Iterator
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,7 @@ def cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
     archive = write_archive(folder / "archive", 1, rng)[0]
     yield Case(
         "Archive to clicks and spectra",
-        "1 h in 30 files",
+        "1 h in 60 files",
         lambda cores: clicks.detect_all(audio.take_inventory(archive), n_jobs=cores),
         {},
         lambda _: read_sound(archive),
@@ -90,14 +91,16 @@ def cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
 def write_archive(folder: Path, scale: int, rng: np.random.Generator) -> tuple[Path, dict, str]:
     """The data, the parameters that go with it, and its size in words."""
     rate_hz, species = int(rng.choice(RATES_HZ)), ["beluga", "narwhal"]
-    for name in species:
-        sound = clicks.simulate_audio([name], seconds=20, rate_hz=rate_hz, seed=rng.integers(2**31))
-        write_sound(folder / f"{name}.wav", sound[0], rate_hz, 120)
+    for name, number in product(species, range(18)):
+        sound = clicks.simulate_audio([name], seconds=6, rate_hz=rate_hz, seed=rng.integers(2**31))
+        write_sound(folder / f"{name}{number}.wav", sound[0], rate_hz, 60)
     (data := folder / "data").mkdir()
     labels = pd.DataFrame({"start": pd.date_range("2021-03-04", periods=30 * scale, freq="h")})
     labels["species"] = species * (15 * scale)
-    for start, name in labels.to_numpy():
-        (data / f"{start:%Y%m%d_%H%M%S}.wav").hardlink_to(folder / f"{name}.wav")
+    pairs = list(combinations(range(18), 2))  # so that no two hours are alike
+    for hour, start, name in labels.itertuples():
+        for minute, number in enumerate(pairs[hour // 2]):
+            (data / f"{start:%Y%m%d_%H}0{minute}00.wav").hardlink_to(folder / f"{name}{number}.wav")
     labels.to_csv(folder / "labels.csv")
     return data, {"labels": folder / "labels.csv"}, f"{scale} h at {rate_hz / 1000:g} kHz"
 

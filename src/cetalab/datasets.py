@@ -127,6 +127,22 @@ def locate(study: str, data: str | Path, **own_only: object) -> Origin:
     return Origin("published", "The authors' published data.", data_folder() / study, published)
 
 
+def locate_tour(data: str) -> Origin:
+    """The tour shows published clicks and whistles, and simulates the rest."""
+    if data not in KEYWORDS:
+        raise InputError(f"The tour takes no data of your own. data can be {listing(KEYWORDS)}.")
+    origins = [locate(study, data) for study in ("clicks", "whistles")]
+    files = tuple(file for origin in origins for file in origin.files)
+    if all(origin.kind == "published" for origin in origins):
+        return Origin(
+            "published", "The authors' clicks and whistles; simulated tags and strain.", files=files
+        )
+    if files:
+        return Origin("simulated", "Mostly simulated data; each figure says which.", files=files)
+    hint = " `cetalab fetch` downloads the authors' files." * (data == "auto")
+    return Origin("simulated", f"Simulated data: nothing here reproduces a paper.{hint}")
+
+
 def check_output(origin: Origin, out: Path) -> None:
     """A folder of recordings is never written to."""
     if origin.kind == "own" and origin.path and out.resolve().is_relative_to(origin.path.resolve()):

@@ -87,9 +87,14 @@ def plot_confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def stamp(figure: Figure, kind: str) -> None:
-    """Say inside the image which kind of data it shows."""
+def stamped_png(drawing: Figure | Axes, kind: str) -> bytes:
+    """Close a figure, and return it at print size with its kind of data inside the image."""
+    figure, png = drawing.get_figure(root=True), io.BytesIO()
+    assert figure is not None
     figure.text(1, 0, ha="right", va="top", **STAMPS[kind])
+    figure.savefig(png, format="png", metadata={"Software": None})
+    plt.close(figure)
+    return png.getvalue()
 
 
 def for_screen(png: bytes) -> bytes:

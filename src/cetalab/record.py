@@ -1,6 +1,5 @@
 """What a notebook keeps of its run: parameters, figures, tables, the scorecard and run.json."""
 
-import io
 import json
 import platform
 import re
@@ -12,7 +11,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, display
 from matplotlib.axes import Axes
@@ -112,14 +110,9 @@ class Run:
 
         It is stamped with the run's kind of data, or with ``kind`` where it shows another.
         """
-        figure = drawing.get_figure(root=True)
-        assert figure is not None
-        plotting.stamp(figure, kind or self._kind)
-        png = io.BytesIO()
-        figure.savefig(png, format="png", metadata={"Software": None})
-        plt.close(figure)
-        self._figures[f"figures/{name}.png"] = png.getvalue(), caption
-        display(Image(plotting.for_screen(png.getvalue()), alt=caption))
+        png = plotting.stamped_png(drawing, kind or self._kind)
+        self._figures[f"figures/{name}.png"] = png, caption
+        display(Image(plotting.for_screen(png), alt=caption))
 
     def table(
         self,
@@ -206,6 +199,8 @@ class Run:
         self._write(card, totals, ends_here)
         if ends_here:
             print(ends_here)
+        if card.empty:
+            return
         print(f"{len(card)} published values:", ", ".join(f"{n} {v}" for v, n in totals.items()))
         headline = (claims["headline"] != "") | (card["verdict"] == "differs")
         if self.origin.kind != "published":
@@ -228,7 +223,7 @@ class Run:
         record = {
             "format_version": FORMAT_VERSION,
             "notebook": self.notebook,
-            "study": STUDY_OF[self.notebook],
+            "study": STUDY_OF.get(self.notebook),
             "finished_utc": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - self._started, 1),
             "data": {

@@ -18,6 +18,8 @@ STUDIES = {
 AUDIO_NOTEBOOKS = ["detect_clicks", "measure_whistles"]
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm"}
 STUDY_OF = {name: study for study, names in STUDIES.items() for name in names}
+TOUR = "start"
+NOTEBOOKS = [TOUR, *STUDY_OF]
 
 
 def notebook_path(name: str) -> Path:

@@ -1,6 +1,7 @@
 import papermill
 import pytest
 
+from cetalab import datasets
 from cetalab.resources import notebook_path
 from cetalab.runner.execute import OwnKernel
 from cetalab.runner.plan import plan
@@ -59,3 +60,21 @@ def test_a_classifiers_name_goes_to_feeding_and_a_models_file_to_the_first_noteb
 def test_results_are_never_put_among_the_data(cetalab, tmp_path):
     code, output = cetalab("run", "clicks", "--data", tmp_path, "--out", tmp_path / "results")
     assert code == 2 and "into your data" in output and not any(tmp_path.iterdir())
+
+
+def test_copy_leaves_an_edited_notebook_alone(cetalab, tmp_path):
+    folder = tmp_path / "mes cahiers é"
+    assert cetalab("copy", folder)[0] == 0 and len(list(folder.glob("*.ipynb"))) == 9
+    (folder / "00_start.ipynb").write_text("my answers")
+    assert "00_start.ipynb is there already" in cetalab("copy", folder)[1]
+    assert (folder / "00_start.ipynb").read_text() == "my answers"
+
+
+def test_check_tells_missing_files_from_damaged_ones(cetalab, no_published_files):
+    code, output = cetalab("check")
+    assert code == 0 and "cetalab fetch whistles" in output
+    for entry in datasets.registry("whistles"):
+        entry.local.parent.mkdir(parents=True, exist_ok=True)
+        entry.local.write_text("not it")
+    code, output = cetalab("check")
+    assert code == 1 and "FAILED whistles" in output and "not as published" in output

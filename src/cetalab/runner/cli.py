@@ -55,8 +55,9 @@ def run(
 ) -> None:
     """Run notebooks and write a report.
 
-    NAME is a study (clicks, whistles, feeding, das) or a notebook (classify_clicks); none means
-    all.
+    NAME is a study (clicks, whistles, feeding, das), a notebook (classify_clicks) or the tour
+    (start); none means all.
+
     -p KEY VALUE sets a parameter; `cetalab parameters NAME` lists them.
     """
     from cetalab.runner.plan import as_dry_run, plan, split_arguments
@@ -113,6 +114,30 @@ def fetch(
                 if not is_here:
                     datasets.download(entry, host=mirror, progress=sys.stderr.isatty())
         typer.echo(f"The files are in {datasets.data_folder()}")
+
+
+@app.command()
+def copy(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Put editable notebooks in a folder."""
+    from cetalab.runner.copying import copy_notebooks
+
+    with _errors_without_traceback():
+        for line in copy_notebooks(folder.expanduser()):
+            typer.echo(line)
+    typer.echo(f'Open them with: jupyter lab "{folder}"')
+
+
+@app.command()
+def check() -> None:
+    """Say whether this machine is ready, and which data it holds."""
+    from cetalab.runner.readiness import findings
+
+    is_ready = True
+    for is_fine, line in findings():
+        typer.echo(f"{'ok' if is_fine else 'FAILED':<7}{line}")
+        is_ready &= is_fine
+    typer.echo("Ready. Try: cetalab run start" if is_ready else "Not ready.")
+    raise typer.Exit(0 if is_ready else 1)
 
 
 @app.command()

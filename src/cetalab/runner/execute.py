@@ -6,11 +6,14 @@ import textwrap
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
+from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbconvert import HTMLExporter
@@ -22,6 +25,7 @@ from cetalab.resources import STUDY_OF, notebook_path
 from cetalab.runner.plan import Job
 from cetalab.runner.report import write_report
 
+CLOSING = "## Your own", "## Exercises", "## References"  # sections with nothing to wait for
 PROGRESS_BAR = "\r"  # tqdm begins everything that it writes with this
 
 
@@ -33,15 +37,33 @@ class OwnKernel(AsyncKernelManager):
         self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
 
 
+KERNEL_OPTIONS: dict[str, Any] = {
+    "kernel_manager_class": OwnKernel,
+    "extra_arguments": ["--IPKernelApp.log_level=CRITICAL"],
+}
+
+
 def run_all(jobs: Sequence[Job]) -> bool:
-    """Run the jobs in order and report on them. Return whether all of them finished."""
+    """Run the jobs and report on them. Return whether all of them finished.
+
+    Two studies run at a time, since starting, plotting and exporting use only one core.
+    """
+    studies = [list(own) for _, own in groupby(jobs, lambda job: job.study)]
+    is_alone = len(studies) == 1 or cpu_count() == 1
     finished: dict[str, bool] = {}
+
+    def in_turn(study: list[Job]) -> None:
+        for job in study:
+            if ready := job if job.after is None else finished[job.after] and _following(job):
+                finished[job.notebook] = execute(ready, step_by_step=is_alone)
+
     try:
-        for job in jobs:
-            if job.after is None:
-                finished[job.notebook] = execute(job)
-            elif finished[job.after] and (follower := _following(job)):
-                finished[job.notebook] = execute(follower)
+        if is_alone:
+            for study in studies:
+                in_turn(study)
+        else:
+            with ThreadPool(2) as pool:  # unlike an executor's, its threads end at Ctrl-C
+                pool.map(in_turn, studies[::-1], chunksize=1)  # the later ones take longer
     finally:
         if any(finished.values()):
             print(f"Report: {write_report(jobs[0].out)}")
@@ -58,11 +80,11 @@ def _following(job: Job) -> Job | None:
     return replace(job, parameters=job.parameters | {"data": str(folder)}, origin=origin)
 
 
-def execute(job: Job) -> bool:
+def execute(job: Job, *, step_by_step: bool) -> bool:
     """Run one notebook and leave it, with its HTML, beside the results that it wrote."""
     source, folder, started = notebook_path(job.notebook), job.out / job.notebook, time.monotonic()
     job.out.mkdir(parents=True, exist_ok=True)
-    print(f"{source.stem}: {described_for(job.notebook, job.origin).notice}", flush=True)
+    _say(f"{source.stem}: {described_for(job.notebook, job.origin).notice}")
     unfinished = job.out / f"{source.stem}.unfinished.ipynb"
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
@@ -72,11 +94,10 @@ def execute(job: Job) -> bool:
             job.parameters,
             progress_bar=False,
             request_save_on_cell_execute=False,
-            stderr_file=sys.stderr if sys.stderr.isatty() else None,
-            kernel_manager_class=OwnKernel,
-            on_cell_start=_show_heading,
+            stderr_file=sys.stderr if step_by_step and sys.stderr.isatty() else None,
+            on_cell_start=_show_heading if step_by_step else None,
             on_cell_executed=_show_inventory if job.origin.kind == "own" else None,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            **KERNEL_OPTIONS,
         )
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:
@@ -90,11 +111,16 @@ def execute(job: Job) -> bool:
     (folder / f"{source.stem}.html").write_text(_as_html(notebook, source.stem), encoding="utf-8")
     unfinished.unlink()
     record = read_run(folder)
-    for note in record["data"]["notes"]:
-        print(f"  Note: {note}")
+    lines = [f"  Note: {note}" for note in record["data"]["notes"]]
+    done = "Finished" if step_by_step else f"{source.stem} finished"
     verdicts = ", ".join(f"{n} {verdict}" for verdict, n in record["verdicts"].items())
-    print(f"  Finished in {time.monotonic() - started:.0f} s: {verdicts}.", flush=True)
+    score = f": {verdicts}" * (any(record["verdicts"].values()) and not job.is_dry)
+    _say("\n".join([*lines, f"  {done} in {time.monotonic() - started:.0f} s{score}."]))
     return True
+
+
+def _say(text: str) -> None:
+    print(f"{text}\n", end="", flush=True)  # in one write, which another thread cannot split
 
 
 def _up_to_inventory(source: Path) -> NotebookNode:
@@ -117,7 +143,11 @@ def _show_inventory(cell: NotebookNode, **_: Any) -> None:
 
 
 def _show_heading(cell: NotebookNode, **_: Any) -> None:
-    if cell.cell_type == "markdown" and cell.source.startswith("## "):
+    if (
+        cell.cell_type == "markdown"
+        and cell.source.startswith("## ")
+        and not cell.source.startswith(CLOSING)
+    ):
         print(f"  {cell.source.splitlines()[0][3:]}", flush=True)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from cetalab import datasets, parameters
 from cetalab.errors import InputError, nearest
-from cetalab.resources import AUDIO_NOTEBOOKS, STUDIES, STUDY_OF, TABLE_SUFFIXES
+from cetalab.resources import AUDIO_NOTEBOOKS, NOTEBOOKS, STUDIES, STUDY_OF, TABLE_SUFFIXES, TOUR
 
 OPTIONS = ["--data", "--quick", "--out", "--dry-run"]
 CHOOSES_BY_NAME = "classify_feeding"  # its model is a classifier's name; the others' is a file
@@ -21,6 +21,10 @@ class Job:
     out: Path
     after: str | None = None  # the notebook whose results are this one's data
     is_dry: bool = False
+
+    @property
+    def study(self) -> str | None:
+        return STUDY_OF.get(self.notebook)
 
 
 def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
@@ -45,20 +49,23 @@ def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, Any]
 
 def select(names: Sequence[str]) -> list[str]:
     """The notebooks that these studies or notebooks stand for, in the order of the manual."""
-    known = STUDIES | {notebook: [notebook] for notebook in STUDY_OF}
+    known = STUDIES | {notebook: [notebook] for notebook in NOTEBOOKS}
     for name in names:
         if name not in known:
             raise InputError(
                 f"There is no study or notebook {name!r}. The nearest is {nearest(name, known)!r}."
             )
-    return [n for n in STUDY_OF if not names or any(n in known[name] for name in names)]
+    return [n for n in NOTEBOOKS if not names or any(n in known[name] for name in names)]
 
 
 def plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
     """Give each selected notebook the parameters that it knows; refuse those that none knows."""
     chosen = select(names)
-    if Path(given.get("data", "")).suffix.lower() in TABLE_SUFFIXES:
+    data = given.get("data", "auto")
+    if Path(data).suffix.lower() in TABLE_SUFFIXES:
         chosen = [n for n in chosen if n not in AUDIO_NOTEBOOKS or n in names]
+    if data not in datasets.KEYWORDS:
+        chosen = [n for n in chosen if n != TOUR or n in names]
     declared = {notebook: parameters.declared(notebook) for notebook in chosen}
     everyone = {name: p for known in declared.values() for name, p in known.items()}
     parameters.checked(given, everyone)
@@ -68,23 +75,26 @@ def plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
         values = parameters.checked({name: given[name] for name in given if name in known}, known)
         if names_a_classifier and notebook != CHOOSES_BY_NAME:
             values.pop("model", None)
-        origin = datasets.locate(STUDY_OF[notebook], values.get("data", known["data"].default))
+        study = STUDY_OF.get(notebook)
+        origin = datasets.locate(study, data) if study else datasets.locate_tour(data)
         out = Path(values.get("out", known["out"].default)).expanduser()
-        datasets.check_output(origin, out)
-        earlier = [job.notebook for job in jobs if STUDY_OF[job.notebook] == STUDY_OF[notebook]]
+        earlier = [job.notebook for job in jobs if job.study == study]
         after = earlier[-1] if earlier and origin.kind != "published" else None
         jobs.append(Job(notebook, values, origin, out, after))
-    studies = dict.fromkeys(STUDY_OF[job.notebook] for job in jobs)
+    studies = dict.fromkeys(str(job.study) for job in jobs)
     if jobs[0].origin.kind == "own" and len(studies) > 1:
         raise InputError(f"Say which study your data is for: {' or '.join(studies)}.")
+    datasets.check_output(jobs[0].origin, jobs[0].out)
     return jobs
 
 
 def as_dry_run(jobs: Sequence[Job]) -> list[Job]:
     """Their inventories alone, in a folder of their own so that no result is replaced."""
     out = jobs[0].out / "dry-run"
+    if not any(job.study for job in jobs):
+        raise InputError("The tour has no inventory. Name a study.")
     return [
         replace(job, parameters=job.parameters | {"out": str(out)}, out=out, is_dry=True)
         for job in jobs
-        if job.after is None
+        if job.after is None and job.study
     ]

@@ -8,8 +8,8 @@ import nbformat
 import pandas as pd
 
 from cetalab.errors import InputError
-from cetalab.resources import IN_CHECKOUT, ROOT, STUDIES, STUDY_OF, notebook_path
-from cetalab.runner.execute import execute
+from cetalab.resources import IN_CHECKOUT, NOTEBOOKS, ROOT, STUDIES, STUDY_OF, notebook_path
+from cetalab.runner.execute import run_all
 from cetalab.runner.plan import plan
 
 
@@ -20,15 +20,17 @@ def refresh_checkout() -> bool:
             "`cetalab refresh` rewrites a git checkout, and this is an installed copy."
         )
     with TemporaryDirectory() as scratch:
-        if not all(map(execute, plan([], {"data": "published", "out": scratch}))):
+        if not run_all(plan([], {"data": "published", "out": scratch})):
             return False
         for study in STUDIES:
             shutil.rmtree(ROOT / "figures" / study, ignore_errors=True)
         cards = {}
+        for name in NOTEBOOKS:
+            committed = notebook_path(name)
+            nbformat.write(_without_run_details(Path(scratch, name, committed.name)), committed)
         for name, study in STUDY_OF.items():
-            folder, committed = Path(scratch, name), notebook_path(name)
+            folder = Path(scratch, name)
             shutil.copytree(folder / "figures", ROOT / "figures" / study, dirs_exist_ok=True)
-            nbformat.write(_without_run_details(folder / committed.name), committed)
             cards[name] = pd.read_csv(folder / "scorecard.csv", dtype=str, keep_default_na=False)
         card = pd.concat(cards, names=["notebook"]).droplevel(1)
         card.to_csv(ROOT / "figures" / "scorecard.csv", lineterminator="\n")
@@ -48,7 +50,7 @@ def _without_run_details(executed: Path) -> nbformat.NotebookNode:
     ]
     for cell in notebook.cells:
         cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
-    for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), start=1):
+    for count, cell in enumerate((c for c in notebook.cells if c.get("execution_count")), start=1):
         for counted in [cell, *(output for output in cell.outputs if "execution_count" in output)]:
             counted.execution_count = count
     return notebook

@@ -8,12 +8,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from cetalab.datasets import read_run
-from cetalab.resources import STUDY_OF, notebook_path
+from cetalab.resources import NOTEBOOKS, notebook_path
 
 
 def write_report(out: Path) -> Path:
     """Write ``index.html`` for all the runs in a folder, this command's or earlier ones."""
-    runs = [_read_run(out / name) for name in STUDY_OF if (out / name / "run.json").is_file()]
+    runs = [_read_run(out / name) for name in NOTEBOOKS if (out / name / "run.json").is_file()]
     templates = Environment(loader=PackageLoader("cetalab.runner", "."), autoescape=True)
     page = out / "index.html"
     page.write_text(templates.get_template("report.html").render(runs=runs), encoding="utf-8")

@@ -1,0 +1,43 @@
+"""Imports point one way: runner, then studies, then the shared modules."""
+
+import ast
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import cetalab
+from cetalab.resources import STUDIES
+
+PACKAGE = Path(cetalab.__file__).parent
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+def imported_by(path):
+    names = set()
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            for full in (f"{node.module}.{alias.name}" for alias in node.names):
+                names.add(full if full.removeprefix("cetalab.") in MODULES else node.module)
+    return {name.removeprefix("cetalab.") for name in names if name.startswith("cetalab.")}
+
+
+IMPORTS = {name: imported_by(path) for name, path in MODULES.items()}
+
+
+def test_only_a_study_imports_that_study_and_only_the_runner_the_runner():
+    wrong = [
+        (name, other)
+        for name, others in IMPORTS.items()
+        for other in others
+        if (part := other.partition(".")[0]) in [*STUDIES, "runner"]
+        and name.partition(".")[0] not in (part, "__main__")
+    ]
+    assert "batch" in IMPORTS["das.picking"] and not wrong
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    assert set(TopologicalSorter(IMPORTS).static_order()) == set(MODULES)
