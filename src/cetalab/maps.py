@@ -17,6 +17,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from cetalab import tables
 from cetalab.errors import InputError, listing
+from cetalab.netcdf import open_netcdf
 
 LAND, SEA = "#e4e0d5", "#d9e9f4"
 LAND_LEVELS = [1, 5]  # continents and islands; Antarctica
@@ -56,7 +57,7 @@ def seafloor_depth(path: str | Path, longitude: np.ndarray, latitude: np.ndarray
     """Depth (m, positive down) from a netCDF grid as GEBCO and GMRT give it; NaN outside it."""
     path = Path(path).expanduser()
     try:
-        with xr.open_dataset(path) as file:
+        with open_netcdf(path) as file:
             depth = _depth_grid(file).sortby("lat").sortby("lon")
             longitude = (longitude - float(depth["lon"][0])) % 360 + float(depth["lon"][0])
             around = {"lat": latitude, "lon": longitude}

@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 from cetalab import InputError, audio, clicks
 from cetalab.clicks import binaries, pgdf, spectra, sweep, trigger
 
-SETTINGS = {"paper": trigger.PAPER, "default": trigger.PAMGUARD_DEFAULT}
+PAMGUARDS = trigger.Trigger(
+    threshold_db=10, pre_filter_hz=500, trigger_filter_hz=2000, trigger_filter_order=2
+)
+SETTINGS = {"paper": trigger.PAPER, "default": PAMGUARDS}
 RATE = 144_000
 
 
@@ -33,7 +36,8 @@ def assert_spectra(channels, theirs):
         (spectra.click_frames, 512, "spectrum_512_db"),
         (spectra.pampal_noise_frames, 256, "noise_256_db"),
     ]:
-        ours = spectra.mean_spectrum_db([frames(clips, n) for clips in channels])
+        each = [spectra.amplitudes(frames(clips, n)) for clips in channels]
+        ours = 20 * np.log10(np.mean(each, axis=(0, 1), dtype=float))
         np.testing.assert_allclose(ours, theirs[column].dropna(), atol=2e-5)
 
 

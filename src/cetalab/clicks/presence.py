@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from cetalab import tables
 from cetalab.errors import InputError, listing
+from cetalab.netcdf import open_netcdf
 
 WEEK = pd.Timedelta(days=7)
 FARTHEST_CELL_DEGREES = 1.0
@@ -70,7 +70,7 @@ def _ice_table(path: Path, sites: pd.DataFrame, time_format: str) -> pd.DataFram
 
 def _era5(path: Path, sites: pd.DataFrame) -> pd.DataFrame:
     try:
-        with xr.open_dataset(path) as file:
+        with open_netcdf(path) as file:
             cover = file["siconc"].squeeze([d for d in ["number"] if d in file.dims])
             time = "valid_time" if "valid_time" in cover.dims else "time"
             cover = cover.transpose(time, "latitude", "longitude").load()

@@ -53,13 +53,6 @@ def pampal_noise_frames(clips: Clips, n: int) -> np.ndarray:
     return inside * clips.samples[clips.starts[:, None] + at * inside]
 
 
-def mean_spectrum_db(frames: list[np.ndarray]) -> np.ndarray:
-    """The level of the mean amplitude, over clicks and over a list of channels."""
-    return 20 * np.log10(
-        np.mean([amplitudes(each).mean(axis=0, dtype=float) for each in frames], axis=0)
-    )
-
-
 def measure_clicks(clips: Clips, before: Clips, rate_hz: float) -> pd.DataFrame:
     """Level, SNR and frequencies of each click, from its spectrum above 10 kHz.
 

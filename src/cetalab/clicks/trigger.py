@@ -80,9 +80,6 @@ class Trigger:
 
 
 PAPER = Trigger()
-PAMGUARD_DEFAULT = Trigger(
-    threshold_db=10, pre_filter_hz=500, trigger_filter_hz=2000, trigger_filter_order=2
-)
 
 
 class Triggers(NamedTuple):

@@ -174,7 +174,7 @@ def _netcdf_strain(dataset: xr.Dataset) -> xr.DataArray:
 
 
 def _read_netcdf(path: Path, start: int, stop: int) -> np.ndarray:
-    with xr.open_dataset(path) as dataset:
+    with open_netcdf(path) as dataset:
         return _slice(_netcdf_strain(dataset), start, stop)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cetalab.feeding.readers import load_matlab, read_tag
+from cetalab.feeding.matlab_tags import load_matlab
+from cetalab.feeding.readers import read_tag
 from cetalab.feeding.tags import make_tag
 
 AUTHORS_DEPLOYMENT = r"(?i)rw2[34]07\d\dP?\d\d"

@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 from cetalab.errors import refuse
 
 GRAVITY = 9.81
+FLIP_Z = np.array([1, 1, -1])
 VECTORS = ["acc_g", "gyro_rad_s", "mag_ut", "tag_acc_g"]
 SERIES = ["pitch", "roll", "heading", "speed_m_s", "mouth_open"]
 TABLES = {
@@ -84,6 +85,12 @@ def seconds(tag: xr.Dataset) -> np.ndarray:
 
 def seconds_at(tag: xr.Dataset, times: Any) -> np.ndarray:
     return np.asarray((pd.DatetimeIndex(times) - tag["time"].values[0]).total_seconds())
+
+
+def from_fru(tag: xr.Dataset) -> xr.Dataset:
+    """z turns over and roll changes sign. A mirror reverses rotation about the other two axes."""
+    signs: dict[str, Any] = {"acc_g": FLIP_Z, "mag_ut": FLIP_Z, "gyro_rad_s": -FLIP_Z, "roll": -1}
+    return tag.assign({name: tag[name] * sign for name, sign in signs.items() if name in tag})
 
 
 def check_tag(tag: xr.Dataset, source: str) -> xr.Dataset:

@@ -16,6 +16,7 @@ import papermill
 from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
@@ -106,6 +107,12 @@ def execute(job: Job, *, step_by_step: bool) -> bool:
         print(f"Failed with {error.ename}: {error.evalue}\nSee {unfinished}", file=sys.stderr)
         return False
 
+    except DeadKernelError:
+        print(
+            f"{source.stem} was killed, perhaps for lack of memory. Its cache is kept.",
+            file=sys.stderr,
+        )
+        return False
     _drop_progress_bars(notebook)
     nbformat.write(notebook, folder / source.name)
     (folder / f"{source.stem}.html").write_text(_as_html(notebook, source.stem), encoding="utf-8")
