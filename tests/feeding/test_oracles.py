@@ -6,7 +6,7 @@ import pytest
 
 from cetalab import feeding
 from cetalab.feeding import gape, kinematics, orientation, published, speed
-from cetalab.feeding.readers import load_matlab
+from cetalab.feeding.matlab_tags import load_matlab
 
 
 @pytest.fixture(scope="module")

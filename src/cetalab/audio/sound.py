@@ -15,6 +15,7 @@ from cetalab.files import check_claim
 
 SUFFIXES = {".wav", ".flac", ".aif", ".aiff", ".w64", ".rf64", ".sud"}
 BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+SALVAGED = 2**13  # frames at a time, up to the damage in a block that failed
 UNKNOWN_LENGTH, FASTEST_HZ = 2**62, 10_000_000
 
 
@@ -48,7 +49,13 @@ class AudioFile:
             if start:
                 file.seek(start)
             for at in range(start, stop, size):
-                block = file.read(wanted := min(size, stop - at), dtype, always_2d=True)
+                try:
+                    block = file.read(wanted := min(size, stop - at), dtype, always_2d=True)
+                except soundfile.LibsndfileError:
+                    if size <= SALVAGED:
+                        raise
+                    yield from self.blocks(at, stop, channel=channel, size=SALVAGED)
+                    return
                 samples = np.ascontiguousarray(block[:, channel - 1])
                 is_spoilt = self.subtype in ("FLOAT", "DOUBLE") and not np.isfinite(samples).all()
                 yield np.nan_to_num(samples, posinf=0, neginf=0) if is_spoilt else samples
@@ -62,6 +69,7 @@ class AudioFile:
         try:
             for block in self.blocks(first, last, channel=channel, size=max(last - first, 1)):
                 samples[first - start :][: len(block)] = block * np.float32(full_scale(block))
+                first += len(block)
         except (soundfile.LibsndfileError, EOFError) as error:
             raise InputError(
                 f"{self.path.name} is damaged near {first / self.rate_hz:.1f} s: {error}."
