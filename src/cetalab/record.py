@@ -64,6 +64,7 @@ class Run:
         self.cache = self.folder / "cache"  # for `batch.run`
         self._waiting = self.folder / ".unfinished"
         self._inventory: Inventory | None = None
+        self._kinds_shown: set[str] = set()
         self._datasets: list[str] = []
         self._inputs: dict[str, str] = {}
         self._figures: dict[str, tuple[bytes, str]] = {}
@@ -112,6 +113,7 @@ class Run:
         """
         png = plotting.stamped_png(drawing, kind or self._kind)
         self._figures[f"figures/{name}.png"] = png, caption
+        self._kinds_shown.add(kind or self._kind)
         display(Image(plotting.for_screen(png), alt=caption))
 
     def table(
@@ -228,6 +230,7 @@ class Run:
             "seconds": round(time.monotonic() - self._started, 1),
             "data": {
                 "kind": self.origin.kind,
+                "has_simulated_figures": "simulated" in self._kinds_shown,
                 "notice": self.origin.notice,
                 "notes": self.origin.notes,
             },
