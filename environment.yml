@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.15  # some dependencies have no wheels for 3.15
+  - python>=3.11,<3.14  # later ones need a C compiler for mat-io
   - pip
   - pip:
       - -r requirements.lock
