@@ -45,3 +45,10 @@ def test_links_lead_somewhere():
     for path in [ROOT / "README.md", ROOT / "data/README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8")):
             assert (path.parent / target).exists(), f"{path.name}: {target}"
+
+
+def test_the_readme_has_the_scorecards_totals():
+    counts = pd.read_csv(ROOT / "figures/scorecard.csv")["verdict"].value_counts()
+    totals = f"Of {counts.sum()} published values, **{counts['reproduced']} are reproduced, "
+    totals += f"{counts['differs']} differ and {counts['not checked']} are not checked**"
+    assert totals in (ROOT / "README.md").read_text(encoding="utf-8")

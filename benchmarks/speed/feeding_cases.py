@@ -83,7 +83,9 @@ def write_archive(folder: Path, scale: int, rng: np.random.Generator) -> tuple[P
         bouts = filters.runs(tag["true_mouth_open"].to_numpy()[:122_400] == 1) / 10
         events += [(first.stem, "MouthOpen", *bout) for bout in bouts]
         for copy in range(1, scale):
-            first.with_stem(f"u{number}{copy}").hardlink_to(first)
+            save_as_cats(
+                tag.assign(depth_m=tag["depth_m"] + copy / 100), data / f"u{number}{copy}.mat"
+            )
     columns = ["Observation id", "Behavior", "Start (s)", "Stop (s)"]
     pd.DataFrame(events, columns=columns).to_csv(folder / "audit.csv", index=False)
     return data, {"labels": folder / "audit.csv"}, f"{4 * scale} tags of {hours:.1f} h"

@@ -56,7 +56,7 @@ def cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
 
     boxes, data = whistles.boxes_of(truth.assign(path="", snr_db=0)).iloc[:, :5], folder / "boxed"
     for number in range(16):
-        path = write_sound(data / f"{number}.wav", sound, rate_hz, 0)
+        path = write_sound(data / f"{number}.wav", np.roll(sound, number), rate_hz, 0)
         text = raven.selection_table(boxes.assign(path=str(path)), pd.Series({str(path): 0.0}))
         path.with_suffix(".Table.1.selections.txt").write_text(text, encoding="utf-8")
     spans = (boxes[["begin_s", "end_s"]].to_numpy() * rate_hz).astype(int).tolist() * 16
@@ -95,9 +95,9 @@ def write_archive(folder: Path, scale: int, rng: np.random.Generator) -> tuple[P
         sound, _ = whistles.simulate_audio(
             n_whistles=30, every_s=2, rate_hz=rate_hz, seed=rng.integers(2**31)
         )
-        first = write_sound(folder / f"data/{name}/0.wav", sound, rate_hz, 120)
-        for number in range(1, scale):
-            first.with_stem(str(number)).hardlink_to(first)
+        for number in range(scale):
+            path = folder / f"data/{name}/{number}.wav"
+            write_sound(path, np.roll(sound, 1234 * number), rate_hz, 120)
     labels = pd.DataFrame({"encounter": list("abcdefgh"), "population": ["east", "west"] * 4})
     labels.to_csv(folder / "labels.csv")
     return (

@@ -29,6 +29,9 @@ NOTICES = {
     + _DAS,
     "locate_singers": f"Simulated songs, and real arrivals off Oregon. {_DAS}",
 }
+# Those whose published files are real, but come from other studies.
+FROM_ELSEWHERE = set(NOTICES) - {"classify_feeding"}
+
 Kind = Literal["published", "simulated", "own"]
 
 

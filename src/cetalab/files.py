@@ -108,7 +108,11 @@ def survey(
     found, problems = {}, []
     for path in with_progress(files, len(files), label="    files"):
         try:
+            str(path).encode()
             found[path] = read(path)
+        except UnicodeEncodeError:
+            shown = os.fsencode(path).decode(errors="backslashreplace")
+            problems.append(Problem(shown, "Its path is not in UTF-8. Rename it.", "skipped"))
         except Exception as error:  # each format's library has its own errors for a damaged file
             problems.append(Problem(str(path), why_unreadable(path, error), "skipped"))
     if not found:

@@ -46,8 +46,7 @@ class Inventory:
         """The ``start``, ``end`` and ``clock`` of each group's unbroken runs of files."""
         table = self.table.sort_values([self.group, "start"])
         table["end"] = table["start"] + pd.to_timedelta(table["seconds"], "s")
-        before = table.groupby(self.group)["end"].cummax().groupby(table[self.group]).shift()
-        follows = (table["start"] - before).dt.total_seconds() <= CONTIGUOUS_S
+        follows = gaps_s(table, self.group) <= CONTIGUOUS_S
         runs = table.groupby([self.group, table.get("chain", (~follows).cumsum())])
         return runs.agg({"start": "min", "end": "max", "clock": "first"}).droplevel(1)
 
@@ -77,6 +76,23 @@ class Inventory:
         n_copies = sum(p.action == "skipped" and p.seconds_lost == 0 for p in self.problems)
         copies = f" ({n_copies} as duplicates)" * bool(n_copies)
         return f"Found {used + lost} file(s): {used} used, {lost} skipped{copies}."
+
+
+def gaps_s(table: pd.DataFrame, group: str) -> pd.Series:
+    """For files in order of time: the seconds since all before them in their group ended."""
+    end = (table["start"] + pd.to_timedelta(table["seconds"], "s")).groupby(table[group]).cummax()
+    return (table["start"] - end.groupby(table[group]).shift()).dt.total_seconds()
+
+
+def overlaps_s(table: pd.DataFrame, problems: list[Problem]) -> pd.Series:
+    """The first seconds of each file that its site has recorded already, which are reported."""
+    seconds = (-gaps_s(table, "site")).where(lambda overlap_s: overlap_s > CONTIGUOUS_S, 0)
+    problems += [
+        Problem(path, f"It overlaps the one before by {overlap_s:.0f} s.", "used once", 0)
+        for path, overlap_s in zip(table["path"], seconds, strict=True)
+        if overlap_s
+    ]
+    return seconds
 
 
 def plot_timeline(inventory: Inventory, *, ax: Axes | None = None) -> Axes:

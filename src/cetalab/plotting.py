@@ -20,6 +20,7 @@ MARKERS = ["o", "^", "s", "D", "v", "P"]
 LINES = ["-", "--", "-.", ":"]
 STAMPS: dict[str, dict[str, Any]] = {
     "published": {"s": "Published data", "color": "0.45", "size": 6},
+    "elsewhere": {"s": "Real data, not the paper's", "color": "0.45", "size": 6},
     "own": {"s": "User's own data", "color": "0.45", "size": 6},
     "simulated": {"s": "SIMULATED DATA", "color": "#C1272D", "size": 9, "weight": "bold"},
 }

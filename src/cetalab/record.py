@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cetalab import parameters, plotting, scorecard, tables
-from cetalab.datasets import Origin, check_output, checksum, described_for, read_run
+from cetalab.datasets import FROM_ELSEWHERE, Origin, check_output, checksum, described_for, read_run
 from cetalab.errors import InputError
 from cetalab.files import Problem, problem_table
 from cetalab.inventory import COLUMNS, UNDATED, Inventory, plot_timeline
@@ -111,9 +111,11 @@ class Run:
 
         It is stamped with the run's kind of data, or with ``kind`` where it shows another.
         """
-        png = plotting.stamped_png(drawing, kind or self._kind)
+        kind = kind or self._kind
+        is_other = kind == "published" and self.notebook in FROM_ELSEWHERE
+        png = plotting.stamped_png(drawing, "elsewhere" if is_other else kind)
         self._figures[f"figures/{name}.png"] = png, caption
-        self._kinds_shown.add(kind or self._kind)
+        self._kinds_shown.add(kind)
         display(Image(plotting.for_screen(png), alt=caption))
 
     def table(
@@ -134,12 +136,16 @@ class Run:
         whole = flat.reset_index(drop=not any(table.index.names))
         self._tables[f"tables/{name}.csv"] = whole.assign(data_origin=kind or self._kind)
         if rows and len(table):
-            if (kind or self._kind) == "simulated" != self.origin.kind:
-                print("SIMULATED DATA")
-            with pd.option_context(*WHOLE_CELLS, "display.precision", digits):
-                display(table.head(rows))
+            self.show(table.head(rows), digits=digits, kind=kind)
         if rows and len(table) > rows:
             print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
+
+    def show(self, table: pd.DataFrame, *, digits: int = 3, kind: str | None = None) -> None:
+        """Show a table, and say if it is simulated where the notebook's data is not."""
+        if (kind or self._kind) == "simulated" != self.origin.kind:
+            print("SIMULATED DATA")
+        with pd.option_context(*WHOLE_CELLS, "display.precision", digits):
+            display(table)
 
     def note(self, *notes: str) -> None:
         """Say something here, in the terminal and in the report."""
@@ -152,7 +158,9 @@ class Run:
         self._inventory = inventory
         if inventory is None:
             return
-        self.table(inventory.summary(), "inventory", digits=2)
+        summary = inventory.summary()
+        self.table(summary, "inventory", rows=0)
+        self.show(summary.round({"hours": 3}).dropna(axis=1, how="all").head(ROWS_SHOWN))
         if (inventory.table["clock"] != UNDATED).any():
             self.figure(plot_timeline(inventory), "timeline", "When the files were recorded.")
         if self.origin.kind == "own":

@@ -136,6 +136,13 @@ def merge_spellings(labels: pd.Series) -> tuple[pd.Series, list[str]]:
     return labels.map(renamed), notes
 
 
+def spelt_as(typed_names: pd.Series, known: Iterable[str]) -> pd.Series:
+    """Each name as it is spelt among the ``known``, by the rule of `merge_spellings`; else NaN."""
+    exact = set(known := list(known))
+    spelling = {_folded(name): name for name in known}
+    return typed_names.map(lambda name: name if name in exact else spelling.get(_folded(name)))
+
+
 def left_out_as_repeats(is_repeat: pd.Series) -> str:
     """The note for rows, indexed by line, that a reader drops because it has met them before."""
     return f"Left out as repeats of earlier rows: {_rows(is_repeat)}."

@@ -40,14 +40,12 @@ def play(sound: np.ndarray, rate_hz: float, *, speed: float = 1, kind: str = "ow
     display({"text/html": page, "text/plain": label}, metadata={"sound": kind}, raw=True)
 
 
-def slider(
-    draw: Callable[..., Figure | Axes], *, kind: str = "simulated", **ranges: tuple[int, int, int]
-) -> None:
+def slider(draw: Callable[..., Figure | Axes], **ranges: tuple[int, int, int]) -> None:
     """Draw again as each named argument is dragged; give its start, lowest and highest value."""
     import ipywidgets  # slow to import, and a batch run needs none
 
     def show(**values: int) -> None:
-        display(Image(plotting.for_screen(plotting.stamped_png(draw(**values), kind))))
+        display(Image(plotting.for_screen(plotting.stamped_png(draw(**values), "simulated"))))
 
     sliders = {
         name: ipywidgets.IntSlider(

@@ -64,6 +64,7 @@ def test_a_trailing_chunk_is_not_sound_and_a_cut_file_is_as_long_as_it_is(record
         "20190805_120000",
         "PAM_20190805_120000_000",
         "190101010101.190805120000",
+        "x_20190805_120000_20190805_130000",
     ],
 )
 def test_recorders_names(name):
@@ -175,3 +176,34 @@ def test_a_duty_cycled_harp_file_is_refused_and_a_continuous_one_is_read(record)
     assert audio.scan(with_pieces(1)).n_frames == RATE
     with pytest.raises(InputError, match="duty cycle"):
         audio.scan(with_pieces(2))
+
+
+def test_the_whole_one_of_several_copies_is_used_under_any_name(record, tmp_path):
+    whole = record("fjord/5001.190805120000.wav", sound := np.tile(SOUND, (3, 1)))
+    record("fjord/5001.190805130000.wav", -sound)
+    record("fjord/Copy of 5001.190805120000.wav", sound)
+    record("backup/5001.190805120000.wav", sound[:9000])
+    cut = record("a/5001.190805120000.flac", sound)
+    cut.write_bytes(cut.read_bytes()[:-20_000])
+    inventory = audio.take_inventory(tmp_path)
+    assert inventory.counts() == (2, 3) and inventory.table["path"][0] == str(whole)
+
+
+def test_numbered_folders_are_sites_if_they_record_at_once_and_else_months(record, tmp_path):
+    record("pair/01/20190805_120000.wav"), record("pair/02/20190805_120000.wav", -SOUND)
+    record("bay/08/20190831_120000.wav"), record("bay/09/20190901_120000.wav")
+    assert list(audio.take_inventory(tmp_path).summary().index) == ["bay", "pair 01", "pair 02"]
+
+
+def test_a_file_without_its_log_takes_the_offset_of_the_others(record, write, tmp_path):
+    record("1.190805120000.wav"), record("1.190805130000.wav")
+    log = '<PROC_EVENT ID="4"><WavFileHandler SamplingStartTimeUTC="2019-08-05T10:00:00"/>'
+    write(log, "1.190805120000.log.xml")
+    table = audio.take_inventory(tmp_path).table
+    assert table["start"].dt.hour.tolist() == [10, 11] and set(table["clock"]) == {"UTC"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_in_another_encoding_is_reported(record, tmp_path):
+    shutil.copy(record("20190805_120000.wav"), tmp_path / "Fj\udcf8rd.wav")
+    assert "not in UTF-8" in audio.take_inventory(tmp_path).problems[0].what

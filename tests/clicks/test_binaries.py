@@ -68,3 +68,12 @@ def test_a_copy_and_a_cut_file_are_skipped_and_counted(write, tmp_path):
     assert len(binaries.read_all(inventory).clicks) == 2 * N_CLICKS
     with pytest.raises(InputError, match="Set sample_rate_hz"):
         binaries.take_inventory(tmp_path, sample_rate_hz=None)
+
+
+def test_time_that_two_files_both_cover_counts_once(write, tmp_path):
+    write(binary()[0], "a.pgdf"), write(binary(START_MS + 30_000)[0], "b.pgdf")
+    write(b"", "clip.wav")
+    study = clicks.load_recordings(tmp_path, sample_rate_hz=RATE)
+    found = binaries.read_all(study.inventory)
+    assert study.inventory.counts() == (2, 1)
+    assert (found.effort["seconds"].sum(), len(found.clicks)) == (90, N_CLICKS)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,15 @@ import numpy as np
 import pandas as pd
 
 from cetalab.audio import sound, times
+from cetalab.audio.copies import without_copies
 from cetalab.audio.sound import AudioFile
+from cetalab.errors import InputError
 from cetalab.files import Problem, absolute, find_files, survey
-from cetalab.inventory import CONTIGUOUS_S, UNDATED, UTC, Inventory
+from cetalab.inventory import CONTIGUOUS_S, UNDATED, UTC, Inventory, gaps_s, overlaps_s
 
 TONES_S = 3
+FORMAT = re.compile(r"(?i)wav|flac|sud|audio|data")
+DATE = re.compile(r"[\d\-_. ]{1,2}|(19|20)\d\d[\d\-_. ]*")
 
 
 def take_inventory(
@@ -44,7 +49,9 @@ def take_inventory(
         return {"recorder": recorder, "start": start, "clock": clock, "skip_s": skip_s}
 
     table, problems = survey_sound(root, describe, channel=channel)
-    return Inventory(_chained(with_sites(table, root), problems), problems)
+    table = _on_one_clock(with_sites(table, root), time_pattern, problems)
+    table = table.sort_values(["site", "start", "path"], ignore_index=True)
+    return Inventory(_chained(table, problems), problems)
 
 
 def survey_sound(
@@ -70,27 +77,56 @@ def survey_sound(
     packed = {path for path in paths if path.suffix.lower() == ".sud" and path.stem in unpacked}
     found, problems = survey(row, [path for path in paths if path not in packed])
     problems += [Problem(str(p), "It is also here unpacked.", "skipped", 0) for p in sorted(packed)]
-    table = _without_copies(pd.DataFrame(found.values()), problems)
+    table = without_copies(pd.DataFrame(found.values()), problems)
     problems += [Problem(row.path, row.notes, "used") for row in table.itertuples() if row.notes]
     return table.drop(columns="notes"), problems
 
 
 def with_sites(table: pd.DataFrame, root: Path) -> pd.DataFrame:
-    """Name each file's site by its folder, and by its recorder if the folder holds several."""
-    needs_recorder = (table.groupby("folder")["recorder"].transform("nunique") > 1) | (
-        table["folder"] == ""
-    )
-    site = (table["folder"] + " " + table["recorder"].where(needs_recorder, "")).str.strip()
-    return table.assign(site=site.replace("", root.resolve().stem)).sort_values(
-        ["site", "start", "path"], ignore_index=True
-    )
+    """Name each file's site by its folder, and by its recorder if the folder holds several.
+
+    Folders with a number for a name are sites after all if they recorded at the same time.
+    """
+    whole = table["path"].map(lambda path: site_folder(Path(path), root, with_dates=True))
+    ordered = table.assign(whole=whole).sort_values("start")
+    before = ordered.groupby(["folder", "recorder"])[["start", "seconds", "whole"]].shift()
+    is_early = (ordered["start"] - before["start"]).dt.total_seconds() < before["seconds"] / 2
+    shared = ordered.loc[is_early & (before["whole"] != ordered["whole"]), "folder"]
+    folder = whole.where(table["folder"].isin(shared), table["folder"])
+    needs_recorder = (table["recorder"].groupby(folder).transform("nunique") > 1) | (folder == "")
+    site = (folder + " " + table["recorder"].where(needs_recorder, "")).str.strip()
+    return table.assign(site=site.replace("", root.resolve().stem))
 
 
-def site_folder(path: Path, root: Path) -> str:
-    """The folders between root and file, less those named for a date or a format."""
-    parts = path.relative_to(root).parts[:-1] if root.is_dir() else ()
-    is_generic = re.compile(r"(?i)[\d\-_. ]{1,2}|(19|20)\d\d[\d\-_. ]*|wav|flac|sud|audio|data")
-    return " ".join(part for part in parts if not is_generic.fullmatch(part))
+def site_folder(path: Path, root: Path, *, with_dates: bool = False) -> str:
+    """The folders between root and file, less those named for a format, or for a date."""
+    parts = [part for part in path.parts[len(root.parts) : -1] if not FORMAT.fullmatch(part)]
+    return " ".join(part for part in parts if with_dates or not DATE.fullmatch(part))
+
+
+def _on_one_clock(
+    table: pd.DataFrame, pattern: str | None, problems: list[Problem]
+) -> pd.DataFrame:
+    """A file that has lost its log takes the offset from name to UTC that its site's logs show."""
+    for site, files in table[table.groupby("site")["clock"].transform("nunique") > 1].groupby(
+        "site"
+    ):
+        offsets, lacking = set(), files.index[files["clock"] != UTC]
+        for row in files.drop(lacking).itertuples():
+            with suppress(InputError):
+                offsets.add(
+                    (times.stamp_in(row.audio.path.stem, pattern).time - row.start).round("15min")
+                )
+        if len(offsets) != 1:
+            raise InputError(
+                f"At {site}, some files have a time in UTC and others only the time in their name, "
+                f"such as {files.at[lacking[0], 'path']}. Set utc_offset_h."
+            )
+        table.loc[lacking, "start"] -= offsets.pop()
+        table.loc[lacking, "clock"] = UTC
+        what = "It has no log, so its time is shifted as the site's other logs show."
+        problems += [Problem(path, what, "used") for path in table.loc[lacking, "path"]]
+    return table
 
 
 def start_of(
@@ -118,40 +154,11 @@ def start_of(
     return start, "recorder" if utc_offset_h is None else UTC, stamp.recorder
 
 
-def _without_copies(table: pd.DataFrame, problems: list[Problem]) -> pd.DataFrame:
-    """Files with one name and the same samples are one recording, in whatever folder or format."""
-    keys = pd.Series([(file.path.stem, file.n_frames) for file in table["audio"]])
-    first_with: dict[tuple[str, bytes, str], str] = {}
-    copies = []
-    for row in table[keys.duplicated(keep=False)].itertuples():
-        middle = row.audio.n_frames // 2
-        try:
-            samples = row.audio.read(middle, middle + 4096)
-        except ValueError:  # damaged, which is reported when it is read for good
-            continue
-        # Two recorders on one schedule may both be silent.
-        key = row.audio.path.stem, samples.tobytes(), "" if np.ptp(samples) else row.folder
-        if (first := first_with.setdefault(key, row.path)) != row.path:
-            problems.append(Problem(row.path, f"It is a copy of {first}.", "skipped", 0))
-            copies.append(row.Index)
-    return table.drop(copies)
-
-
 def _chained(table: pd.DataFrame, problems: list[Problem]) -> pd.DataFrame:
-    end = (table["start"] + pd.to_timedelta(table["seconds"], "s")).groupby(table["site"]).cummax()
-    gap_s = (table["start"] - end.groupby(table["site"]).shift()).dt.total_seconds()
-    for row in table[gap_s < -CONTIGUOUS_S].itertuples():
-        problems.append(
-            Problem(
-                row.path,
-                f"It overlaps the one before by {-gap_s[row.Index]:.0f} s.",
-                "used once",
-                0,
-            )
-        )
+    gap_s = gaps_s(table, "site")
     kind = table["audio"].map(lambda audio: (audio.rate_hz, audio.n_channels))
     follows = (gap_s.abs() <= CONTIGUOUS_S) & (kind == kind.shift())
-    skip_s = np.maximum(table["skip_s"], (-gap_s).where(gap_s < -CONTIGUOUS_S, 0))
+    skip_s = np.maximum(table["skip_s"], overlaps_s(table, problems))
     return table.assign(chain=(~follows).cumsum(), skip_s=skip_s).drop(
         columns=["folder", "recorder"]
     )

@@ -9,10 +9,10 @@ import pandas as pd
 
 from cetalab.errors import InputError
 
-# Tried in order; the last match in a name counts, since a serial number comes first.
+# Tried in order.
 PATTERNS = ["%Y%m%dT%H%M%SZ", "%Y%m%d_%H%M%S_%f", "%Y%m%d_%H%M%S", "%Y%m%d-%H%M%S", "%Y%m%dT%H%M%S"]
 PATTERNS += ["%Y-%m-%d_%H-%M-%S", "%Y%m%d%H%M%S", "%y%m%d_%H%M%S", "%y%m%d-%H%M%S", "%y%m%d%H%M%S"]
-DIGITS = {"Y": 4, "f": 3, "j": 3}
+CODES = {"Y": r"\d{4}", "f": r"\d{3}(?:\d{3})?", "j": r"\d{3}", "b": "[A-Za-z]{3}"}
 EARLIEST_YEAR = 1990
 
 
@@ -38,8 +38,10 @@ def stamp_in(name: str, pattern: str | None = None) -> Stamp:
     ('2019-08-05 12:00:00', '67416073')
     """
     for each in [pattern] if pattern else PATTERNS:
-        digits = re.sub(r"%(.)", lambda code: rf"\d{{{DIGITS.get(code[1], 2)}}}", re.escape(each))
-        for match in reversed(list(re.finditer(rf"(?<!\d){digits}(?!\d)", name))):
+        digits = re.sub(r"%(.)", lambda code: CODES.get(code[1], r"\d\d"), re.escape(each))
+        matches = list(re.finditer(rf"(?<!\d){digits}(?!\d)", name))
+        # Of two times, the first is the start; but a serial number can pass for a SoundTrap's.
+        for match in matches[:: -1 if each == PATTERNS[-1] else 1]:
             try:
                 time = datetime.strptime(match[0], each)
             except ValueError:

@@ -36,14 +36,15 @@ from cetalab.clicks.hourly import (
     presence,
     spectra_table,
     spectrum_levels,
-    with_labels,
 )
+from cetalab.clicks.labels import unused_labels, with_labels
 from cetalab.clicks.loading import Study, load_study
 from cetalab.clicks.model import load_model, save_model
 from cetalab.clicks.outputs import catalogue, raven_tables
 from cetalab.clicks.pgdf import read_pgdf
 from cetalab.clicks.presence import read_sea_ice, weekly_presence
-from cetalab.clicks.recordings import at_96_khz, load_recordings
+from cetalab.clicks.recordings import load_recordings
+from cetalab.clicks.resampling import at_96_khz
 from cetalab.clicks.screen import fit_screen, screen_scores, screen_tests
 from cetalab.clicks.simulate import simulate_events
 from cetalab.clicks.simulate_audio import simulate_audio
@@ -98,6 +99,7 @@ __all__ = [
     "spectrum_levels",
     "sweep_sample_size",
     "tol_ratios",
+    "unused_labels",
     "votes_over_seeds",
     "weekly_presence",
     "with_labels",

@@ -1,6 +1,7 @@
 """Figures of recordings, of single clicks and of the calls made on them."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -28,6 +29,7 @@ CALLS = {
     "unconfirmed": COLOURS[5],
     "none": "0.88",
 }
+OTHER_CALLS = ["#009E73", "#882255", "#44AA99", "#999933", "#332288", "#000000"]
 SHOWN_S = 2
 MEASURES = {
     "snr_db": "SNR (dB)",
@@ -105,7 +107,7 @@ def plot_concatenated(
             vmax=high,
             rasterized=True,
         )
-        figure.colorbar(mesh, ax=left, label="dB", pad=0.02)
+        figure.colorbar(mesh, ax=left, pad=0.02, format="%g dB")
         left.set(
             title=f"{title}: {len(own)} of {event['n_clicks'].item():,.0f} clicks",
             ylabel="Frequency (kHz)",
@@ -167,6 +169,8 @@ def plot_measures(groups: Mapping[str, pd.DataFrame]) -> Figure:
 def plot_hours(presence: pd.DataFrame) -> Figure:
     """A cell for each hour, coloured by its call and hatched where nothing was recorded."""
     sites = dict(list(presence.reset_index().groupby("site"))[:8])
+    others = sorted(set(presence["call"]) - set(CALLS))
+    palette = CALLS | dict(zip(others, cycle(OTHER_CALLS)))
     n_days = max(np.ptp(hours["start"]).days for hours in sites.values()) + 2
     figure, axes = plotting.panels(
         len(sites), columns=2, height=float(np.clip(0.9 + 0.22 * n_days, 1.6, 5))
@@ -175,14 +179,14 @@ def plot_hours(presence: pd.DataFrame) -> Figure:
         days = pd.date_range(hours["start"].min().normalize(), hours["start"].max().normalize())
         cells = np.full((len(days), 24), np.nan)
         cells[(hours["start"] - days[0]).dt.days, hours["start"].dt.hour] = hours["call"].map(
-            list(CALLS).index
+            list(palette).index
         )
         ax.patch.set(hatch="////", edgecolor="0.8")
         ax.imshow(
             cells,
-            cmap=ListedColormap(list(CALLS.values())),
+            cmap=ListedColormap(list(palette.values())),
             vmin=-0.5,
-            vmax=len(CALLS) - 0.5,
+            vmax=len(palette) - 0.5,
             aspect="auto",
             extent=(0, 24, len(days), 0),
             interpolation="nearest",
@@ -192,11 +196,11 @@ def plot_hours(presence: pd.DataFrame) -> Figure:
         ax.set(title=site, xticks=range(0, 25, 6))
     patches = [
         Patch(color=colour, label=call)
-        for call, colour in CALLS.items()
+        for call, colour in palette.items()
         if call in set(presence["call"])
     ]
     patches.append(Patch(fc="w", ec="0.7", hatch="////", label="not recorded"))
-    figure.legend(handles=patches, loc="outside upper center", ncols=len(patches))
+    figure.legend(handles=patches, loc="outside upper center", ncols=min(len(patches), 6))
     figure.supxlabel("Hour of the day")
     return figure
 
@@ -241,7 +245,10 @@ def plot_screen(screen: Screen, tests: Mapping[str, pd.DataFrame]) -> Figure:
                 found["whale"][found["is_whale"] == is_whale], np.linspace(0, 1, 21)
             )
             ax.stairs(counts / max(counts.sum(), 1), edges, color=colour, lw=1.3, label=label)
-        ax.set_title(title, size=7.5)
+        unusual = f"\n{found['unusual'].sum()} unusual, which go to review too" * bool(
+            found["unusual"].any()
+        )
+        ax.set_title(title + unusual, size=7.5)
     figure.supxlabel("Share of trees that vote whale")
     figure.supylabel("Share of events")
     plotting.legend_above(figure, axes[0])

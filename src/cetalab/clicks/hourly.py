@@ -1,22 +1,18 @@
-"""Events (the clicks of one clock hour), the effort behind each hour, and an analyst's labels."""
-
-from pathlib import Path
+"""Events (the clicks of one clock hour), and the effort behind each hour."""
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cetalab import tables
 from cetalab.clicks.bands import BINS, STANDARD_HZ
 from cetalab.clicks.events import make_events
 from cetalab.clicks.spectra import PAPERS_FFT, PAPERS_RATE_HZ
 from cetalab.clicks.summing import Detection
-from cetalab.errors import InputError, listing
+from cetalab.errors import InputError
 
 FEWEST_CLICKS = 31  # the paper says 30; its code keeps 31
 HOUR = pd.Timedelta(hours=1)
 KEYS = ["site", "start"]
-NOT_LABELS = ["", "review", "unconfirmed"]
 
 
 def hourly_effort(effort: pd.DataFrame) -> pd.Series:
@@ -105,43 +101,3 @@ def presence(effort: pd.Series, calls: pd.DataFrame) -> pd.DataFrame:
     return table.fillna({"call": "none"}).assign(
         clicks_per_minute=60 * table["n_clicks"] / table["recorded_s"]
     )
-
-
-def read_labels(path: str | Path, *, time_format: str = "ISO8601") -> pd.DataFrame:
-    """An analyst's ``species`` for each ``start`` hour, and ``site`` if there are several.
-
-    Rows that are blank or still say review or unconfirmed are no labels.
-    """
-    cells = tables.read_cells(path, expected=[*KEYS, "species"])
-    text = ["species", *["site"] * ("site" in cells)]
-    labels = tables.typed(
-        cells, text=text, times=["start"], time_format=time_format, may_be_empty=["species"]
-    )
-    labels = labels.assign(
-        species=labels["species"].str.casefold(), start=labels["start"].dt.floor("h")
-    )
-    labels = labels[~labels["species"].isin(NOT_LABELS)].drop_duplicates()
-    if (twice := labels.duplicated([key for key in KEYS if key in labels])).any():
-        raise InputError(
-            f"{Path(path).name}, line {twice.idxmax()}, gives an hour a second, different label."
-        )
-    return labels
-
-
-def with_labels(events: xr.Dataset, labels: pd.DataFrame | None) -> xr.Dataset:
-    if labels is None or labels.empty or not events.sizes["event"]:
-        return events
-    hours = events[KEYS].to_dataframe()
-    if "site" not in labels and hours["site"].nunique() > 1:
-        raise InputError(
-            f"The labels need a column site, to tell apart: {listing(hours['site'].unique())}."
-        )
-    species = hours.merge(labels, how="left")["species"]
-    if species.isna().all():
-        raise InputError(
-            f"No label falls on an event. Labels run from {labels['start'].min()} to "
-            f"{labels['start'].max()}, "
-            f"and events from {hours['start'].min()} to {hours['start'].max()}, at "
-            f"{listing(hours['site'].unique())}."
-        )
-    return events.assign(species=("event", species.fillna("").to_numpy(object)))

@@ -8,9 +8,10 @@ import pandas as pd
 import xarray as xr
 
 from cetalab import models
-from cetalab.clicks.bands import tol_ratios
+from cetalab.clicks.bands import ratio_name, tol_ratios
 from cetalab.clicks.screen import Screen
 from cetalab.clicks.species import SpeciesRule
+from cetalab.errors import InputError, listing
 from cetalab.forest import Forest
 from cetalab.forest.trees import TableForest
 
@@ -22,6 +23,13 @@ class Model:
     frequency_axis: str
     rule: SpeciesRule | None = None
     screen: Screen | None = None
+
+    def check_fits_spectra(self) -> None:
+        if not self.rule and self.forest.features != [ratio_name(*pair) for pair in self.pairs_khz]:
+            raise InputError(
+                f"The model learnt from {listing(self.forest.features)}, which cannot be worked "
+                "out from recordings. Train it on spectra."
+            )
 
     def predict(self, events: xr.Dataset | pd.DataFrame) -> pd.DataFrame:
         """The forest's ``likely``, ``probability`` and ``unusual``, for events or their ratios."""

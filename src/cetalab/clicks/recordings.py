@@ -3,26 +3,26 @@
 import shutil
 import tempfile
 import weakref
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import soundfile
-from scipy.signal import resample_poly
 
 from cetalab import audio, datasets
-from cetalab.clicks import binaries, detecting, hourly
+from cetalab.clicks import binaries, detecting
+from cetalab.clicks.labels import read_labels
 from cetalab.clicks.simulate_audio import write_deployment
-from cetalab.clicks.species import BUILT_IN
 from cetalab.clicks.summing import Detection
 from cetalab.clicks.trigger import Trigger
 from cetalab.errors import InputError
-from cetalab.files import find_files
+from cetalab.files import Problem, find_files
 from cetalab.inventory import Inventory
 
-MODEST_RATE_HZ, MOST_RESAMPLED_S = 96_000, 60
+ONE_KIND = "A run reads sound or, given sample_rate_hz, PAMGuard's binaries, but not both."
+BINARIES = (
+    "PAMGuard has found and timed these clicks, so trigger, channel and clock are not set here."
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,16 +63,24 @@ def load_recordings(
 ) -> Recordings:
     """Load ``data``: "auto", "published", "simulated", or sound or ``.pgdf`` files.
 
-    ``timing`` goes to `audio.take_inventory`. A folder with both kinds of file is read for sound.
+    ``timing`` goes to `audio.take_inventory`.
     """
     origin = datasets.locate("clicks", data, labels=labels, sample_rate_hz=sample_rate_hz, **timing)
-    if origin.kind == "own" and origin.path is not None:
-        files = find_files(origin.path, {".pgdf", *audio.SUFFIXES})
-        if all(file.suffix.lower() == ".pgdf" for file in files):
-            inventory = binaries.take_inventory(origin.path, sample_rate_hz=sample_rate_hz)
+    if origin.kind == "own" and (path := origin.path):
+        files = find_files(path, {".pgdf", *audio.SUFFIXES})
+        sound = [file for file in files if file.suffix.lower() != ".pgdf"]
+        if not sound or (sample_rate_hz and len(sound) < len(files)):
+            inventory, others = (
+                binaries.take_inventory(path, sample_rate_hz=sample_rate_hz),
+                sound,
+            )
+            origin = origin.noting([BINARIES])
         else:
-            inventory = audio.take_inventory(origin.path, check=_is_fast, channel=channel, **timing)
-        known = hourly.read_labels(labels, time_format=time_format) if labels else None
+            inventory = audio.take_inventory(path, check=_is_fast, channel=channel, **timing)
+            others = sorted(set(files) - set(sound))
+        unread = [Problem(str(file), ONE_KIND, "skipped") for file in others]
+        inventory = replace(inventory, problems=[*inventory.problems, *unread])
+        known = read_labels(labels, time_format=time_format) if labels else None
         return Recordings(origin=origin, kind="own", inventory=inventory, labels=known)
     if not 2 <= seconds <= 120:
         raise InputError(f"seconds must be from 2 to 120, not {seconds}.")
@@ -91,61 +99,6 @@ def load_recordings(
     )
     weakref.finalize(made, shutil.rmtree, folder, ignore_errors=True)
     return made
-
-
-def at_96_khz(
-    inventory: Inventory,
-    found: Detection,
-    *,
-    settings: Trigger,
-    channel: int = 1,
-    most: int = 40,
-) -> pd.DataFrame:
-    """For up to a minute of each of the busiest files: the result as recorded, and at 96 kHz."""
-    faster = inventory.table[inventory.table["rate_hz"] > MODEST_RATE_HZ].set_index("path")["audio"]
-    clicks = found.clicks[found.clicks["file"].isin(faster.index)].groupby("file")["start_sample"]
-    with tempfile.TemporaryDirectory() as scratch:
-        for number, path in enumerate(clicks.size().nlargest(most).index):
-            file = faster[path]
-            n = MOST_RESAMPLED_S * file.rate_hz
-            start = int(
-                np.clip(clicks.get_group(path).median() - n // 2, 0, max(file.n_frames - n, 0))
-            )
-            sound = file.read(start, min(start + n, file.n_frames), channel=channel)
-            for name, rate_hz in [("recorded", file.rate_hz), ("96", MODEST_RATE_HZ)]:
-                Path(scratch, name).mkdir(exist_ok=True)
-                soundfile.write(
-                    Path(scratch, name, f"{number}.wav"),
-                    resample_poly(sound, rate_hz, file.rate_hz, window=("kaiser", 4)),
-                    rate_hz,
-                    "FLOAT",
-                )
-        sides = {}
-        for name, title in (
-            {"recorded": "as recorded", "96": "at 96 kHz"}.items() if len(clicks) else []
-        ):
-            again = detecting.detect_all(
-                audio.take_inventory(Path(scratch, name), time_pattern="undated"), settings=settings
-            )
-            events = hourly.hourly_events(again, min_clicks=1)
-            sides[title] = BUILT_IN.apply(events).assign(n_clicks=events["n_clicks"])[
-                ["likely", "n_clicks", "difference_db"]
-            ]
-    if not sides:
-        return pd.DataFrame()
-    before, after = sides["as recorded"], sides["at 96 kHz"].reindex(sides["as recorded"].index)
-    changes = {
-        "clicks_kept": after["n_clicks"].fillna(0) / before["n_clicks"],
-        "shift_db": after["difference_db"] - before["difference_db"],
-        "same_species": after["likely"] == before["likely"],
-    }
-    summary = {
-        "files": ("same_species", "size"),
-        "same_species": ("same_species", "sum"),
-        "share_of_clicks_kept": ("clicks_kept", "median"),
-        "median_shift_db": ("shift_db", "median"),
-    }
-    return pd.DataFrame(changes).groupby(before["likely"].rename("as recorded")).agg(**summary)
 
 
 def _is_fast(file: audio.AudioFile) -> None:

@@ -1,7 +1,8 @@
-"""Small simulations to listen to and to drag a slider over."""
+"""Small simulations to listen to, to drag a slider over, and to hide an exercise's answer."""
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.signal import sosfiltfilt
@@ -56,3 +57,14 @@ def at_bend(bend_deg: float) -> Axes:
     )
     ax.set_title(f"A bend of {bend_deg:g}°")
     return ax
+
+
+def hidden_singers() -> xr.DataArray:
+    places = {2500: 14, 7500: 19}
+    singers = [Singer(x_m=x_m, y_m=600, pattern="B", interval_s=s) for x_m, s in places.items()]
+    cable = simulate_cable(length_m=10_000, bend_deg=0)
+    return Scene(cable=cable, singers=singers, seconds=150).strain()
+
+
+def hidden_whale(cable: pd.DataFrame) -> pd.DataFrame:
+    return one_note(cable, x_m=5800, y_m=-900)

@@ -20,7 +20,9 @@ from cetalab.das.plots import plot_songs
 from cetalab.das.positioning import REGION, covariances
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
-KNOWN, TRACK_COLOURS = "#C1272D", [COLOURS[i] for i in (0, 2, 3, 4, 1)]
+KNOWN = "#C1272D"
+TRACK_COLOURS = [COLOURS[0], *COLOURS[2:6], "#882255", "#999933", "#332288"]
+SURE = 0.95  # of a side
 Maps = Mapping[float, xr.DataArray]  # a score map for each apex time
 
 
@@ -89,11 +91,21 @@ def plot_positions(
 ) -> Axes:
     """Both mirror positions of every note, with the 95% regions of a few if they have them."""
     ax = _chart(ax, [cable], depth_m, _places(located))
-    for side, style in {
-        "mirror_": {"mfc": "none", "label": "mirror"},
-        "": {"label": "likelier"},
-    }.items():
-        _plot_km(ax, located, side, "o", color=COLOURS[0], ms=3, mew=0.5, **style)
+    is_told = located.get("probability", pd.Series(0, located.index)) >= SURE
+    _plot_km(ax, located[is_told], "", "o", color=COLOURS[0], ms=3, mew=0.5, label="likelier side")
+    _plot_km(ax, located[is_told], "mirror_", "x", color="0.7", ms=2, mew=0.5, label="its mirror")
+    for side, label in zip(SIDES, ["either side", None], strict=True):
+        _plot_km(
+            ax,
+            located[~is_told],
+            side,
+            "o",
+            color=COLOURS[0],
+            ms=3,
+            mew=0.5,
+            mfc="none",
+            label=label,
+        )
     if "probability" in located:
         some = located.iloc[:: 1 + len(located) // 25]
         turn = np.linspace(0, 2 * np.pi, 60)
@@ -103,7 +115,7 @@ def plot_positions(
         plt.setp(lines[:1], label="95% region")
     if "known_x_m" in located:
         _plot_km(ax, located, "known_", ".", color=KNOWN, ms=2, label="known")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, borderaxespad=0.2)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, borderaxespad=0.2)
     return ax
 
 
@@ -116,17 +128,21 @@ def plot_tracks(
 ) -> Figure:
     """Every singer's track, and under them the longest three with their notes.
 
-    A mirror track is drawn wherever the side is in doubt.
+    Where the side is in doubt, both are drawn alike.
     """
     longest = tracks["singer"].value_counts().index[:3].sort_values()
     figure = plt.figure(figsize=(PAGE_WIDTH, 6.2))
     rows = figure.add_gridspec(2, height_ratios=[1.4, 1])
     top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
-    doubtful = tracks[tracks["probability"] < 0.95]
+    doubtful = tracks[tracks["probability"] < SURE]
     shown = np.concatenate([tracks[["x_m", "y_m"]], doubtful[["mirror_x_m", "mirror_y_m"]]])
     axes = [_chart(top.subplots(), cables, depth_m, shown)]
     for ax, singer in zip(bottom.subplots(1, len(longest), squeeze=False)[0], longest, strict=True):
-        own = tracks.loc[tracks["singer"] == singer, ["x_m", "y_m"]].to_numpy() / 1000
+        mirror = doubtful.loc[doubtful["singer"] == singer, ["mirror_x_m", "mirror_y_m"]]
+        own = (
+            np.concatenate([tracks.loc[tracks["singer"] == singer, ["x_m", "y_m"]], mirror]) / 1000
+        )
+        ax.locator_params(nbins=4)
         (x, y), reach = (own.min(axis=0) + own.max(axis=0)) / 2, np.ptp(own, axis=0).max() / 2 + 0.4
         ax.set(title=f"Singer {singer}", xlim=(x - reach, x + reach), ylim=(y - reach, y + reach))
         for cable in cables:
@@ -135,13 +151,25 @@ def plot_tracks(
     for ax in axes:
         if known is not None:
             _plot_km(ax, known, "", "+", color="0.35", ms=2.5, mew=0.5, label="known")
-        for (singer, track), colour in zip(tracks.groupby("singer"), cycle(TRACK_COLOURS)):
+        for (_, track), colour in zip(tracks.groupby("singer"), cycle(TRACK_COLOURS)):
             _plot_km(ax, track, "note_", ".", color=colour, ms=4, alpha=0.6, mew=0)
-            _plot_km(ax, track, "", "-o", color=colour, lw=1.6, ms=4, mec="k", markevery=[-1])
-            _plot_km(ax, doubtful[doubtful["singer"] == singer], "mirror_", ":", color=colour)
+            is_told = track["probability"].iloc[0] >= SURE
+            look: dict[str, Any] = {
+                "color": colour,
+                "lw": 1.6,
+                "ms": 4,
+                "mec": "k",
+                "markevery": [-1],
+            }
+            for side in SIDES[:1] if is_told else SIDES:
+                _plot_km(ax, track, side, "-o" if is_told else ":o", **look)
     for singer, end in tracks.groupby("singer")[["x_m", "y_m"]].last().iterrows():
         axes[0].annotate(str(singer), tuple(end / 1000), (4, 3), textcoords="offset points")
-    for style, label in {".": "note", "-o": "track, and its end", ":": "mirror track"}.items():
+    for style, label in {
+        ".": "note",
+        "-o": "track, and its end",
+        ":": "on one side or the other",
+    }.items():
         axes[0].plot([], [], style, color="0.3", ms=4, label=label)
     axes[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, borderaxespad=0.2)
     return figure

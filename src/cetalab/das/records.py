@@ -178,10 +178,10 @@ def join(pieces: Sequence[Piece]) -> tuple[list[Record], list[Problem]]:
             last = runs[-1][-1][0]
             overlap_s = (last.start - piece.start).total_seconds() + last.seconds
             skip, is_alike = round(overlap_s * piece.rate_hz), _settings(last) == _settings(piece)
-            if skip > 0 and not is_alike:
+            if skip > 0 and not (is_alike and _holds_the_same(last, piece, skip)):
                 raise InputError(
-                    f"{last.path} and {piece.path} cover the same time with different channels or "
-                    "rates. Give each cable or setting a folder of its own."
+                    f"{last.path} and {piece.path} cover the same time with different channels, "
+                    "rates or strain. Give each cable or setting a folder of its own."
                 )
             if skip > 0:
                 is_spare = skip >= piece.n_samples
@@ -259,6 +259,18 @@ def read(path: str | Path, *, first_distance_m: float | None = None) -> xr.DataA
             "das.find_records and das.detect take any length."
         )
     return records[0].load()
+
+
+def _holds_the_same(last: Piece, piece: Piece, overlap: int) -> bool:
+    """Only a long overlap is compared; a short one may be an error in the time stamps."""
+    if overlap <= piece.n_samples / 2 or overlap > last.n_samples:
+        return True
+    at, n = last.n_samples - overlap, min(overlap, piece.n_samples, 4)
+    try:
+        ours, theirs = piece.read(0, n), last.read(at, at + n)
+    except Exception:  # damage is reported when the file is read for good
+        return True
+    return bool(np.allclose(ours, theirs, rtol=1e-3, atol=0, equal_nan=True))
 
 
 def _settings(piece: Piece) -> tuple[float, str, bytes]:

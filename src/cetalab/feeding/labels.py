@@ -37,7 +37,7 @@ def label_tag(
             f"{behaviour} is marked for several subjects ({listing(subjects)}). Set subject."
         )
     if subject is not None:
-        is_open &= events["subject"] == subject
+        is_open &= events["subject"].map(_plain) == _plain(subject)
     time_s, label = seconds(tag), np.full(tag.sizes["time"], np.nan)
     observations = events.groupby("observation")
     placed = {
@@ -71,17 +71,35 @@ def label_tag(
 
 
 def events_by_tag(
-    events: pd.DataFrame, names: Collection[str], *, behaviour: str
+    events: pd.DataFrame,
+    names: Collection[str],
+    *,
+    behaviour: str,
+    unseen: Collection[str] = (),
+    subject: str | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Give each observation to the tag whose name is in its id, or to the only tag."""
-    if not (events["behaviour"].map(_plain) == _plain(behaviour)).any():
-        raise InputError(
-            f"No event is {behaviour!r}. Set behaviour to one of: "
-            f"{listing(events['behaviour'].unique())}."
-        )
+    """Give each observation to the tag whose name is in its id, or all to the only tag."""
+    for name in [behaviour, *unseen]:
+        if not (events["behaviour"].map(_plain) == _plain(name)).any():
+            raise InputError(
+                f"No event is {name!r}. Set {'behaviour' if name == behaviour else 'unseen'} to "
+                f"one of: {listing(events['behaviour'].unique())}."
+            )
+    if subject and not (events["subject"].map(_plain) == _plain(subject)).any():
+        subjects = listing(events["subject"].unique())
+        raise InputError(f"No event has the subject {subject!r}. There are: {subjects}.")
+    every = events["observation"].unique()
+
+    def named_in(observation: str) -> list[str]:
+        # Any punctuation may part the letters, but whale1 is not in whale12.
+        patterns = {name: r"[\W_]*".join(map(re.escape, _plain(name))) for name in names}
+        whole = {name: rf"(?<!\d(?=\d)){each}(?!(?<=\d)\d)" for name, each in patterns.items()}
+        return [name for name in names if re.search(whole[name], observation.casefold())]
+
+    is_only = len(names) == 1 and not any(map(named_in, every))
 
     def owner(observation: str) -> str:
-        found = [name for name in names if _plain(name) in _plain(observation) or len(names) == 1]
+        found = list(names) if is_only else named_in(observation)
         if not found:
             raise InputError(
                 f"The observation {observation!r} holds the name of none of the tags: "

@@ -3,6 +3,8 @@
 Tags are large, so they are held as functions that read one.
 """
 
+import filecmp
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -107,7 +109,14 @@ def load_tags(
             for kind, path in table_paths.items()
             if path
         },
-        events=read_labels(labels, paths, behaviour=behaviour, close_open=close_open)
+        events=read_labels(
+            labels,
+            paths,
+            behaviour=behaviour,
+            unseen=unseen,
+            subject=subject,
+            close_open=close_open,
+        )
         if labels
         else {},
         behaviour=behaviour,
@@ -220,21 +229,36 @@ def _inventory(
 def _files(
     path: Path, suffixes: Collection[str], others: Collection[Path]
 ) -> tuple[dict[str, Path], list[Problem]]:
-    """A file for each deployment; CATS writes each as both .mat and .nc."""
+    """A file for each deployment: CATS writes each as both .mat and .nc, and people make copies."""
+    files = [
+        f for f in find_files(path, suffixes) if not any(map(f.resolve().is_relative_to, others))
+    ]
     paths: dict[str, Path] = {}
-    problems = []
-    for file in find_files(path, suffixes):
-        if any(file.resolve().is_relative_to(other) for other in others):
-            continue
-        if (first := paths.setdefault(deployment_name(file), file)) != file:
-            if first.suffix == file.suffix:
-                raise InputError(f"{first} and {file} have one name. Rename or remove one.")
-            problems.append(
-                Problem(str(file), f"It is the deployment of {first.name}.", "skipped", 0)
-            )
+    problems, by_size = [], defaultdict[int, list[Path]](list)
+    for file in sorted(files, key=lambda file: (len(file.parts), len(file.stem), file)):
+        alike = by_size[file.stat().st_size]
+        if twin := next((other for other in alike if filecmp.cmp(other, file, False)), None):
+            problems.append(Problem(str(file), f"It is a copy of {twin}.", "skipped", 0))
+        elif (first := paths.setdefault(name := deployment_name(file), file)) == file:
+            alike += [file] * bool(file.stat().st_size)
+        elif first.suffix == file.suffix:
+            raise InputError(f"{first} and {file} have one name. Rename or remove one.")
+        else:
+            paths[name], spare = (first, file) if _is_readable(first) else (file, first)
+            what = f"It is the deployment of {paths[name].name}."
+            problems.append(Problem(str(spare), what, "skipped", 0))
+    paths = dict(sorted(paths.items(), key=lambda pair: pair[1]))
     if not paths:
         raise InputError(f"{path} holds no tag files besides the tables that describe them.")
     return paths, problems
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        readers.read_tag(path, utc_offset_h=0, brief=True)
+    except Exception:  # each format's library has its own errors for a damaged file
+        return False
+    return True
 
 
 def _simulated(length: float, seed: int) -> Readers:
@@ -246,7 +270,7 @@ def _simulated(length: float, seed: int) -> Readers:
         return simulate.as_recorded(tag, seed=seed) if is_raw else tag
 
     plan = simulate.study_plan(share=length, seed=seed)
-    plan["unprocessed"] = {
+    plan["raw whale"] = {
         "start_hour": 10,
         "hours": 1.5,
         "n_slips": 1,
@@ -254,6 +278,6 @@ def _simulated(length: float, seed: int) -> Readers:
         "seed": 100 * seed + 99,
     }
     return {
-        name: partial(make, age, arguments, name == "unprocessed")
+        name: partial(make, age, arguments, name == "raw whale")
         for (name, arguments), age in zip(plan.items(), SIMULATED_AGES, strict=True)
     }

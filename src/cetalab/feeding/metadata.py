@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,10 +56,8 @@ def read_metadata(
         time_format=time_format,
         may_be_empty=["age", *optional],
     )
-    spelling = {name.casefold(): name for name in names}
-    table.index = table.pop("deployment").map(
-        lambda name: spelling.get(deployment_name(Path(f"{name}.x")).casefold())
-    )
+    typed_names = table.pop("deployment").map(lambda name: deployment_name(Path(f"{name}.x")))
+    table.index = tables.spelt_as(typed_names, names)
     if (table := table[table.index.notna()]).empty:
         refuse(Path(path).name, [f"It names none of the deployments: {listing(names)}."])
     if kind == "ages":
@@ -72,9 +71,9 @@ def read_metadata(
 
 
 def read_labels(
-    path: str | Path, names: Collection[str], *, behaviour: str, close_open: bool = False
+    path: str | Path, names: Collection[str], *, close_open: bool = False, **named: Any
 ) -> dict[str, pd.DataFrame]:
-    """Each deployment's events, from a BORIS file or a folder of them."""
+    """Each deployment's events, from a BORIS file or a folder of them; see `events_by_tag`."""
     files = find_files(path, {".boris", *TABLE_SUFFIXES})
     parts = [
         read_boris(file, close_open=close_open).replace({"observation": {"": file.stem}})
@@ -83,7 +82,7 @@ def read_labels(
     events = pd.concat(parts).drop_duplicates(
         ["observation", "subject", "behaviour", "start_s", "stop_s"], ignore_index=True
     )
-    return events_by_tag(events, names, behaviour=behaviour)
+    return events_by_tag(events, names, **named)
 
 
 @dataclass(frozen=True, kw_only=True)

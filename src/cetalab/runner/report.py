@@ -14,6 +14,10 @@ from cetalab.resources import NOTEBOOKS, notebook_path
 def write_report(out: Path) -> Path:
     """Write ``index.html`` for all the runs in a folder, this command's or earlier ones."""
     runs = [_read_run(out / name) for name in NOTEBOOKS if (out / name / "run.json").is_file()]
+    finished = {run["notebook"]: run["finished_utc"] for run in runs}
+    for run in runs:
+        source = Path(run["parameters"]["data"]).name
+        run["is_outdated"] = finished.get(source, "") > run["finished_utc"]
     templates = Environment(loader=PackageLoader("cetalab.runner", "."), autoescape=True)
     page = out / "index.html"
     page.write_text(templates.get_template("report.html").render(runs=runs), encoding="utf-8")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cetalab import audio, batch, datasets
-from cetalab.audio.inventory import start_of, survey_sound
+from cetalab.audio.inventory import site_folder, start_of, survey_sound
 from cetalab.audio.times import soundtrap_log
 from cetalab.errors import InputError
 from cetalab.files import Problem, absolute, identity, problem_table
@@ -132,11 +132,12 @@ def load_encounters(
         inventory = _survey(origin.path, channel)
         files, problems = inventory.table.set_index("path"), list(inventory.problems)
         chosen = read_tables(selections, files, channel, problems) if selections else None
+        populations = read_labels(labels, files, problems) if labels else pd.Series(dtype="str")
         return Encounters(
             origin=origin,
             kind="own",
             inventory=replace(inventory, problems=problems),
-            populations=read_labels(labels, files) if labels else pd.Series(dtype="str"),
+            populations=populations,
             selections=chosen,
         )
     if not 5 <= n_simulated <= 2000:
@@ -204,9 +205,11 @@ def _survey(path: Path, channel: int = 1) -> Inventory:
             start, clock, _ = start_of(file.path, soundtrap_log(file.path), None, None, notes)
         except InputError:
             start, clock = pd.Timestamp(0), UNDATED
-        return {"start": start, "clock": clock, "stem": file.path.stem}
+        dated = site_folder(file.path, absolute(path), with_dates=True)
+        return {"start": start, "clock": clock, "stem": file.path.stem, "dated": dated}
 
     table, problems = survey_sound(absolute(path), describe, channel=channel)
+    table["folder"] = table["folder"].where(table["folder"] != "", table["dated"])
     table["encounter"] = table["folder"].where(table["folder"] != "", table["stem"])
     table["name"] = (table["folder"] + " " + table["stem"]).str.strip()
     if (twins := table[table["name"].duplicated(keep=False)].sort_values("name")).size:

@@ -39,27 +39,47 @@ def boxes_of(points: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_corrections(points: pd.DataFrame, path: str | Path) -> pd.DataFrame:
-    """Replace each contour that has a file of its name. A corrected one counts as wholly clear."""
-    paths, parts = points.groupby("whistle")["path"].first(), []
+    """Put each corrected contour in place of the one in its sound file that it covers best.
+
+    Numbers in names change from run to run, so they count for nothing. A corrected contour is
+    wholly clear.
+    """
+    boxes, parts = boxes_of(points), []
+    sound_of = boxes.index.str.rpartition("_").get_level_values(0)
     for file in find_files(path, {".csv"}):
-        if (name := file.stem.removesuffix(contours.SUFFIX)) not in paths:
-            raise InputError(
-                f"{file.name} is named for no whistle of this run. Keep the names from "
-                "contours.zip."
-            )
         contour = contours.read_contour(file).query("frequency_hz != -1")
         try:
             measure(contour["time_ms"], contour["frequency_hz"])
         except InputError as error:
             raise InputError(f"{file.name} cannot be used: {error}") from error
-        parts.append(
-            contour.assign(
-                whistle=name, path=paths[name], time_s=contour["time_ms"] / 1000, snr_db=np.nan
-            )[points.columns]
+        contour = contour.assign(
+            whistle="", path="", time_s=contour["time_ms"] / 1000, snr_db=np.nan
         )
+        own = boxes[sound_of == file.stem.removesuffix(contours.SUFFIX).rpartition("_")[0]]
+        box = boxes_of(contour).iloc[0]
+        in_time, in_pitch = (
+            _shared(own, box, "begin_s", "end_s"),
+            _shared(own, box, "low_hz", "high_hz"),
+        )
+        if not (in_time > 0.2).any():
+            raise InputError(
+                f"{file.name} covers no whistle of this run. Keep the names from contours.zip, and "
+                "the settings that made it."
+            )
+        name = (in_time * (0.2 + in_pitch)).idxmax()
+        parts.append(contour.assign(whistle=name, path=own.at[name, "path"])[points.columns])
+        boxes, sound_of = boxes.drop(name), sound_of[boxes.index != name]
     corrected = pd.concat(parts)
     return pd.concat(
         [points[~points["whistle"].isin(corrected["whistle"])], corrected], ignore_index=True
+    )
+
+
+def _shared(boxes: pd.DataFrame, box: pd.Series, low: str, high: str) -> pd.Series:
+    """Along one axis: the overlap of each with the box, over their joint extent."""
+    inside = boxes[high].clip(upper=box[high]) - boxes[low].clip(lower=box[low])
+    return inside.clip(lower=0) / (
+        boxes[high].clip(lower=box[high]) - boxes[low].clip(upper=box[low])
     )
 
 

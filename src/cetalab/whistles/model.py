@@ -14,6 +14,9 @@ from cetalab.forest.trees import TableForest
 from cetalab.whistles.protocol import prune
 from cetalab.whistles.rocca import VARIABLES, unit_of
 from cetalab.whistles.settings import HOP_TOLERANCE, SETTINGS, infer_settings, is_uniform
+from cetalab.whistles.spectrogram import BIN_HZ, HOP_S
+
+TRACED = BIN_HZ, 1000 * HOP_S
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,16 @@ class Model:
             )
         return found.assign(unusual=found["unusual"] | is_other)
 
+    def check_fits_tracer(self) -> None:
+        """Before any sound is searched."""
+        theirs = [self.settings.get(name) for name in SETTINGS]
+        if self.settings and not np.allclose(list(self.settings.values()), TRACED, HOP_TOLERANCE):
+            raise InputError(
+                f"The model learnt from whistles measured at {theirs[0]:g} Hz and {theirs[1]:g} "
+                f"ms, but ours are at {TRACED[0]:g} Hz and {TRACED[1]:.2f} ms. It suits tables at "
+                "its own settings; for recordings, train one with `cetalab run whistles`."
+            )
+
     def save(self, path: str | Path, *, trained_on: str = "own") -> None:
         models.Saved(
             study="whistles",
@@ -55,7 +68,7 @@ class Model:
 def fit_model(
     whistles: pd.DataFrame,
     *,
-    variables: Sequence[str] = VARIABLES,
+    variables: Sequence[str] = (),
     n_trees: int = 501,
     max_correlation: float = 0.8,
     seed: int = 0,
@@ -70,7 +83,8 @@ def fit_model(
         rows[:] = True
     elif len(known := settings[rows].dropna()):
         shared = known.iloc[0].to_dict()
-    x, y = whistles.loc[rows, list(variables)], population[rows]
+    names = list(variables) or [name for name in VARIABLES if name in whistles]
+    x, y = whistles.loc[rows, names], population[rows]
     x = x[prune(x, max_correlation=max_correlation)]
     forest = Forest(n_trees, class_sample_size=int(y.value_counts().min()), random_state=seed)
     return Model(TableForest.of(forest.fit(x, y.to_numpy(object)), x), shared)

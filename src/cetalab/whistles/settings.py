@@ -51,7 +51,8 @@ def _from_grid(whistles: pd.DataFrame) -> pd.DataFrame:
         rows = settings["bin_hz"].isna() & _is_whole(coarsest / bin_hz, 1e-3)
         n_points = _count_points(whistles[rows], bin_hz).dropna()
         settings.loc[n_points.index, "bin_hz"] = bin_hz
-        settings.loc[n_points.index, "hop_ms"] = 1000 * whistles["DURATION"] / (n_points - 1)
+        duration_ms = 1000 * whistles.loc[n_points.index, "DURATION"]
+        settings.loc[n_points.index, "hop_ms"] = (duration_ms / (n_points - 1)).to_numpy()
     hops, settings["hop_ms"] = settings["hop_ms"].copy(), np.nan
     for hop_ms in _frequent(hops, encounter, HOP_TOLERANCE):
         settings.loc[np.isclose(hops, hop_ms, rtol=HOP_TOLERANCE), "hop_ms"] = round(hop_ms, 2)
