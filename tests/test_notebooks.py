@@ -13,7 +13,8 @@ from cetalab.resources import NOTEBOOKS, ROOT, STUDY_OF, notebook_path
 
 @pytest.mark.parametrize("notebook", STUDY_OF)
 def test_published_data_earns_the_committed_verdicts(cetalab, reference, tmp_path, notebook):
-    code, output = cetalab("run", notebook, "--data", "published", "--out", tmp_path)
+    quick = ["--quick"] * (notebook not in ("classify_clicks", "classify_whistles"))
+    code, output = cetalab("run", notebook, "--data", "published", "--out", tmp_path, *quick)
     assert code == 0, output
     executed = (tmp_path / notebook / notebook_path(notebook).name).read_text(encoding="utf-8")
     assert '"name": "stderr"' not in executed

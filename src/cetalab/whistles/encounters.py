@@ -188,12 +188,12 @@ def _contours_in(
 
 def _traced(file: audio.AudioFile, selections: pd.DataFrame, channel: int) -> batch.Tables:
     parts, problems = {}, []
-    for name, *box in selections[["whistle", *BOX]].to_numpy():
+    for name, begin_s, end_s, low_hz, high_hz in selections[["whistle", *BOX]].to_numpy():
         try:
-            parts[name] = tracing.trace(file, **dict(zip(BOX, box, strict=True)), channel=channel)
+            parts[name] = tracing.points_in(file, begin_s, end_s, low_hz, high_hz, channel)
         except (InputError, OSError) as error:
             problems.append(Problem(str(file.path), f"{name}: {error}", "selection left out"))
-    tables = {"points": pd.concat(parts, names=["whistle"]).reset_index("whistle")} if parts else {}
+    tables = {"points": tracing.joined(parts)} if parts else {}
     return tables | {"failures": problem_table(problems)}
 
 

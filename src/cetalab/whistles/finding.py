@@ -10,7 +10,7 @@ from scipy.ndimage import maximum_filter1d
 from cetalab import audio
 from cetalab.errors import InputError
 from cetalab.parallel import thread_map
-from cetalab.whistles import paths
+from cetalab.whistles import paths, tracing
 from cetalab.whistles.spectrogram import BIN_HZ, HOP_S, Spectrogram, whitened
 from cetalab.whistles.tracing import contour, fundamental_of
 
@@ -81,9 +81,7 @@ def find_in_step(
         and _contrast_db(cells, first, path) > ABOVE_FLANKS_DB
     ]
     nothing = contour(cells, 0, np.empty(0, int))
-    return pd.concat(
-        [each.assign(whistle=number) for number, each in enumerate(found or [nothing])]
-    )[COLUMNS]
+    return tracing.joined(dict(enumerate(found or [nothing])))
 
 
 def _ridges(cells: Spectrogram, threshold: float) -> list[tuple[int, np.ndarray]]:

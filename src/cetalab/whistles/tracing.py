@@ -1,7 +1,9 @@
 """Trace the whistle in a selection, with no clicking."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from cetalab.whistles.rocca import MIN_POINTS
 from cetalab.whistles.spectrogram import BIN_HZ, HOP_S, Spectrogram, whitened
 
 LONGEST_S, CONTEXT_FRAMES, CLEAR_DB = 30, 25, 5
+Points = dict[str, np.ndarray]
 HARMONICS, FUNDAMENTAL_DB, NEAR_BINS = (4, 3, 2), 6, 4
 
 
@@ -32,6 +35,13 @@ def trace(
     harmonics, the trace is the fundamental. A box may reach beyond the file or above Nyquist.
     """
     file = path if isinstance(path, audio.AudioFile) else audio.scan(path)
+    return pd.DataFrame(points_in(file, begin_s, end_s, low_hz, high_hz, channel))
+
+
+def points_in(
+    file: audio.AudioFile, begin_s: float, end_s: float, low_hz: float, high_hz: float, channel: int
+) -> Points:
+    """As `trace`, without the cost of a table for each whistle."""
     box = f"The box from {begin_s:g} to {end_s:g} s and {low_hz:g} to {high_hz:g} Hz"
     if not (end_s > begin_s and high_hz > low_hz and end_s - begin_s <= LONGEST_S):
         raise InputError(
@@ -76,14 +86,23 @@ def fundamental_of(cells: Spectrogram, first: int, path: np.ndarray) -> np.ndarr
     return None
 
 
-def contour(cells: Spectrogram, first: int, path: np.ndarray) -> pd.DataFrame:
+def contour(cells: Spectrogram, first: int, path: np.ndarray) -> Points:
     rows = first + np.arange(len(path))
-    columns = {
+    return {
         "time_s": HOP_S * (cells.first_frame + rows),
         "frequency_hz": BIN_HZ * (cells.first_bin + path),
         "snr_db": cells.snr_db[rows, path],
     }
-    return pd.DataFrame(columns, copy=False)
+
+
+def joined(contours: Mapping[Any, Points]) -> pd.DataFrame:
+    """One table, with each contour's key as its ``whistle``."""
+    whistle = np.repeat(list(contours), [len(points["time_s"]) for points in contours.values()])
+    columns = {
+        name: np.concatenate([points[name] for points in contours.values()])
+        for name in ("time_s", "frequency_hz", "snr_db")
+    }
+    return pd.DataFrame({"whistle": whistle} | columns)
 
 
 def is_clear(snr_db: pd.Series) -> pd.Series:
