@@ -14,6 +14,7 @@ from cetalab.clicks.species import BUILT_IN
 from cetalab.clicks.summing import Detection
 from cetalab.clicks.trigger import Trigger
 from cetalab.inventory import Inventory
+from cetalab.parallel import thread_map
 
 MODEST_RATE_HZ, MOST_RESAMPLED_S = 96_000, 60
 
@@ -28,23 +29,24 @@ def at_96_khz(
 ) -> pd.DataFrame:
     """For up to a minute of each of the busiest files: the result as recorded, and at 96 kHz."""
     faster = inventory.table[inventory.table["rate_hz"] > MODEST_RATE_HZ].set_index("path")["audio"]
-    clicks = found.clicks[found.clicks["file"].isin(faster.index)].groupby("file")["start_sample"]
+    clicks = found.clicks.loc[
+        found.clicks["file"].isin(faster.index), ["file", "start_sample"]
+    ].groupby("file")["start_sample"]
     with tempfile.TemporaryDirectory() as scratch:
-        for number, path in enumerate(clicks.size().nlargest(most).index):
+
+        def write(job: tuple[int, str]) -> None:
+            number, path = job
             file = faster[path]
             n = MOST_RESAMPLED_S * file.rate_hz
-            start = int(
-                np.clip(clicks.get_group(path).median() - n // 2, 0, max(file.n_frames - n, 0))
-            )
+            start = int(np.clip(middles[path] - n // 2, 0, max(file.n_frames - n, 0)))
             sound = file.read(start, min(start + n, file.n_frames), channel=channel)
             for name, rate_hz in [("recorded", file.rate_hz), ("96", MODEST_RATE_HZ)]:
                 Path(scratch, name).mkdir(exist_ok=True)
-                soundfile.write(
-                    Path(scratch, name, f"{number}.wav"),
-                    resample_poly(sound, rate_hz, file.rate_hz, window=("kaiser", 4)),
-                    rate_hz,
-                    "FLOAT",
-                )
+                resampled = resample_poly(sound, rate_hz, file.rate_hz, window=("kaiser", 4))
+                soundfile.write(Path(scratch, name, f"{number}.wav"), resampled, rate_hz, "FLOAT")
+
+        middles = clicks.median()
+        list(thread_map(write, enumerate(clicks.size().nlargest(most).index)))
         sides = {}
         for name, title in (
             {"recorded": "as recorded", "96": "at 96 kHz"}.items() if len(clicks) else []
