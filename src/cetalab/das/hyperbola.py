@@ -32,8 +32,8 @@ def fit_hyperbola(time_s: ArrayLike, distance_m: ArrayLike) -> Hyperbola | None:
     --------
     >>> d = np.linspace(0, 4000, 41)
     >>> fit = fit_hyperbola(np.hypot(40, (d - 1500) / 200), d)
-    >>> round(fit.d0_m, -2), round(fit.t0_s, 1), round(fit.v_app_m_s, -1)
-    (1500.0, 40.0, 200.0)
+    >>> round(fit.d0_m, -1), round(fit.t0_s, 2), round(fit.v_app_m_s)
+    (1500.0, 40.0, 200)
     """
     t, d = np.array(time_s, float), np.array(distance_m, float)
     if len(t) < FEWEST_PICKS:
