@@ -90,11 +90,9 @@ def summarise(
 
 
 def merged(parts: list[batch.Tables]) -> batch.Tables:
-    """One table of each name. The parts are emptied, so that nothing is held twice."""
     names = {name for part in parts for name in part}
     tables = {
-        name: pd.concat([p.pop(name) for p in parts if name in p], ignore_index=True)
-        for name in names
+        name: pd.concat([p[name] for p in parts if name in p], ignore_index=True) for name in names
     }
     if "sums" in tables:
         sums = tables["sums"]
@@ -125,10 +123,7 @@ def joined(
     clicks = tables.get(
         "clicks", pd.DataFrame(columns=[*CLICK_COLUMNS, "site"]).astype({"time": "M8[ns]"})
     )
-    site = pd.factorize(clicks["site"], sort=True)[0]
-    order = np.lexsort([clicks["time"].to_numpy(), site])
-    if (np.diff(order) < 0).any():  # which is rare, and takes a copy
-        clicks = clicks.take(order).reset_index(drop=True)
+    clicks = clicks.sort_values(["site", "time"], ignore_index=True)
     clicks["ici_s"] = clicks.groupby(["site", "file"])["time"].diff().dt.total_seconds()
     return Detection(
         clicks,

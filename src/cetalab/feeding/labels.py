@@ -88,18 +88,17 @@ def events_by_tag(
     if subject and not (events["subject"].map(_plain) == _plain(subject)).any():
         subjects = listing(events["subject"].unique())
         raise InputError(f"No event has the subject {subject!r}. There are: {subjects}.")
-    every = events["observation"].unique()
-
-    def named_in(observation: str) -> list[str]:
-        # Any punctuation may part the letters, but whale1 is not in whale12.
-        patterns = {name: r"[\W_]*".join(map(re.escape, _plain(name))) for name in names}
-        whole = {name: rf"(?<!\d(?=\d)){each}(?!(?<=\d)\d)" for name, each in patterns.items()}
-        return [name for name in names if re.search(whole[name], observation.casefold())]
-
-    is_only = len(names) == 1 and not any(map(named_in, every))
+    # Any punctuation may part the letters, but whale1 is not in whale12.
+    letters = {name: r"[\W_]*".join(map(re.escape, _plain(name))) for name in names}
+    whole = {name: rf"(?<!\d(?=\d)){each}(?!(?<=\d)\d)" for name, each in letters.items()}
+    named_in = {
+        observation: [name for name in names if re.search(whole[name], observation.casefold())]
+        for observation in events["observation"].unique()
+    }
+    is_only = len(names) == 1 and not any(named_in.values())
 
     def owner(observation: str) -> str:
-        found = list(names) if is_only else named_in(observation)
+        found = list(names) if is_only else named_in[observation]
         if not found:
             raise InputError(
                 f"The observation {observation!r} holds the name of none of the tags: "

@@ -30,7 +30,8 @@ class Model:
     errors: budgets.Errors
 
     def why_unfit(self, tag: xr.Dataset) -> str:
-        if absent := [name for name in self.held if name not in predictors.held_by(tag)]:
+        has = predictors.held_by(tag)
+        if absent := [name for name in self.held if name not in has]:
             return f"{tag.name} has no {listing(absent)}, which the model needs."
         if tag.rate_hz != self.rate_hz:
             return f"{tag.name} is at {tag.rate_hz:g} Hz, and the model at {self.rate_hz:g} Hz."

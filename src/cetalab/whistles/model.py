@@ -47,8 +47,8 @@ class Model:
 
     def check_fits_tracer(self) -> None:
         """Before any sound is searched."""
-        theirs = [self.settings.get(name) for name in SETTINGS]
-        if self.settings and not np.allclose(list(self.settings.values()), TRACED, HOP_TOLERANCE):
+        theirs = [self.settings[name] for name in SETTINGS if self.settings]
+        if theirs and not np.allclose(theirs, TRACED, HOP_TOLERANCE):
             raise InputError(
                 f"The model learnt from whistles measured at {theirs[0]:g} Hz and {theirs[1]:g} "
                 f"ms, but ours are at {TRACED[0]:g} Hz and {TRACED[1]:.2f} ms. It suits tables at "
