@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cetalab.compute.compilation import inner, kernel
+from cetalab.compute.compilation import inner, kernel, step
 from cetalab.errors import InputError
 from cetalab.whistles.measurement.noise import larger, smaller
 
@@ -35,8 +35,10 @@ EVEN_DB = 3.7  # over the noise: a cell at this level is as likely noise as whis
 MOST_GAIN = 15.6  # of one cell; near the noise, that gives 0.45 for each dB
 LEAST_GAIN = -2.0  # so that one deep hole in the noise does not end a whistle
 WIDE_GAIN = 1.9  # the most by which averaging raises an amplitude, so that a loud tone looks narrow
+OVER_FLANK = 6.0  # the most by which a wide mean may exceed its weaker side, which is 8 dB
 SLOPE_COST = 0.04  # a frame, for each place in SLOPES away from flat
 BEND_COSTS = (0.6, 1.6, 3.0)  # of moving by one, two and three places in SLOPES
+NO_STEP = 1e6  # as its cost
 NEVER = np.float32(-1e9)  # the score of a state that no path reaches
 MOST_SCORES = 10**9  # 4 GB, which is more than 30 s of sound at 500 kHz needs
 
@@ -56,6 +58,7 @@ class Trellis(NamedTuple):
     origins: np.ndarray  # each frame's first bin
     gains: np.ndarray  # (width, bin of the window), of the latest frame
     scratch: np.ndarray  # (3, bin), with room either side of the window
+    means: np.ndarray  # (width, bin): the latest frame's power, with a MARGIN either side
 
 
 def empty_trellis(n_frames: int, n_bins: int) -> Trellis:
@@ -71,6 +74,7 @@ def empty_trellis(n_frames: int, n_bins: int) -> Trellis:
         np.zeros(n_frames, np.int64),
         np.empty((N_WIDTHS, n_bins), np.float32),
         np.empty((3, n_bins + 2 * ROOM), np.float32),
+        np.empty((N_WIDTHS, n_bins + 2 * MARGIN), np.float32),
     )
 
 
@@ -107,41 +111,49 @@ def _across(
 def weigh(row: np.ndarray, origin: int, costs: Costs, trellis: Trellis) -> None:
     """Fill in the ``gains``: what each cell of a frame's window adds to a path of each width."""
     gains = trellis.gains
-    n_bins = gains.shape[1]
-    mean = trellis.scratch[0]
-    wider = trellis.scratch[1]
-    n_padded = n_bins + 2 * MARGIN
-    for i in range(n_padded):
-        mean[i] = 1
-    first = max(origin - MARGIN, 0)
-    heard = row[first : origin + n_bins + MARGIN]
-    into = mean[first - origin + MARGIN :]
-    for i in range(len(heard)):
-        into[i] = heard[i]
-
+    means = trellis.means
+    _average(row, origin, means)
     one = np.float32(1)
     even = np.float32(10 ** (costs.even_db / 40))
     least = np.float32(LEAST_GAIN)
     wide = np.float32(WIDE_GAIN)
-    lost = 0  # bins at the start of the padding, which each averaging uses up
+    over_flank = np.float32(OVER_FLANK)
     for width in range(N_WIDTHS):
-        if width:
-            apart = 2 ** (width - 1)
-            middle = mean[apart:]
-            upper = mean[2 * apart :]
-            lost += apart
-            for i in range(n_padded - 2 * lost):
-                wider[i] = np.float32(0.25) * (mean[i] + upper[i] + middle[i] + middle[i])
-            mean, wider = wider, mean
-        window = mean[MARGIN - lost :]
+        apart = 2**width // 2
+        mean = means[width, MARGIN:]
+        lower = means[max(width - 1, 0), MARGIN - apart :]
+        upper = means[max(width - 1, 0), MARGIN + apart :]
         sureness = np.float32(math.sqrt(LOOKS[width]))
-        for i in range(n_bins):
-            amplitude = np.sqrt(window[i])
+        for i in range(gains.shape[1]):
+            # A smear is loud on both sides. Otherwise a path could leap from tone to tone for free.
+            amplitude = np.sqrt(smaller(mean[i], over_flank * smaller(lower[i], upper[i])))
             # That of one cell which noise would reach as seldom.
             as_one = smaller(one + sureness * (amplitude - one), wide * amplitude)
             root = np.sqrt(larger(as_one, np.float32(0)))
             gain = np.float32(MOST_GAIN) * (root - even) / (root + even)  # a tanh of the dB
             gains[width, i] = larger(gain, least)
+
+
+@inner
+def _average(row: np.ndarray, origin: int, means: np.ndarray) -> None:
+    """Fill in a window's power, and its means of each width. Beyond the band there is noise."""
+    n_padded = means.shape[1]
+    for i in range(n_padded):
+        means[0, i] = 1
+    first = max(origin - MARGIN, 0)
+    heard = row[first : origin + n_padded - MARGIN]
+    into = means[0, first - origin + MARGIN :]
+    for i in range(len(heard)):
+        into[i] = heard[i]
+    for width in range(1, N_WIDTHS):
+        apart = 2 ** (width - 1)
+        lost = 2**width - 1  # bins at each end, which the averaging has used up
+        lower = means[width - 1, lost - apart :]
+        middle = means[width - 1, lost:]
+        upper = means[width - 1, lost + apart :]
+        wider = means[width, lost:]
+        for i in range(n_padded - 2 * lost):
+            wider[i] = np.float32(0.25) * (lower[i] + upper[i] + middle[i] + middle[i])
 
 
 @inner
@@ -222,6 +234,13 @@ def _spread_over_a_step(trellis: Trellis, frame: int) -> None:
             wider[i] = larger(best[i], further[i])
         best, wider = wider, best
         covered += apart
+
+
+@step
+def is_a_step(path: np.ndarray, slopes: np.ndarray, at: int) -> bool:
+    """Whether a path reached that frame by a step, where it might have glided."""
+    is_glide = path[at] - path[at - 1] == SLOPES[slopes[at]]
+    return not is_glide or abs(slopes[at] - slopes[at - 1]) > SHARPEST_BEND
 
 
 @inner
