@@ -26,10 +26,13 @@ def tone(corners, height=0.05):
 def gains_by_hand(power):
     """(width, frame, bin), from the formula: by convolution, with a real tanh."""
     padded = np.pad(power, [(0, 0), (20, 20)], constant_values=1)
+    triangles = [np.convolve(np.ones(2**k), np.ones(2**k)) / 4**k for k in range(5)]
+    means = np.array([[np.convolve(row, each, "same") for row in padded] for each in triangles])
     gains = []
     for width, looks in enumerate(path_search.LOOKS):
-        triangle = np.convolve(np.ones(2**width), np.ones(2**width)) / 4**width
-        amplitude = np.sqrt([np.convolve(row, triangle, "same")[20:-20] for row in padded])
+        narrower = means[max(width - 1, 0)]
+        sides = [np.roll(narrower, way * (2**width // 2), axis=1) for way in (-1, 1)]
+        amplitude = np.sqrt(np.minimum(means[width], 6 * np.minimum(*sides)))[:, 20:-20]
         as_one = np.minimum(1 + np.sqrt(looks) * (amplitude - 1), 1.9 * amplitude)
         level_db = 20 * np.log10(as_one.clip(1e-9))
         gains.append(np.maximum(15.6 * np.tanh((level_db - 3.7) * np.log(10) / 80), -2))
@@ -91,6 +94,13 @@ def test_a_louder_neighbour_at_the_edge_of_a_box_is_not_traced(record):
         **BOX | {"low_hz": 5500, "high_hz": 9500},
     )
     assert error_hz(contour) < 50
+
+
+def test_a_trace_does_not_step_to_a_louder_whistle_that_begins_in_its_box(record):
+    boxed = tone([(0.7, 6000), (1.3, 6600)], height=0.005)
+    neighbour = tone([(1, 7400), (1.5, 7600)])
+    contour = whistles.trace(record("a.wav", sea_noise(2, 48_000) + boxed + neighbour), **BOX)
+    assert error_hz(contour, to_hz=6600) < 50
 
 
 def test_every_rate_gives_the_same_frames_and_nearly_the_same_variables(at_sea):

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from cetalab.errors import InputError, listing
-from cetalab.whistles.measurement import grids, path_search
+from cetalab.whistles.measurement import grids, path_search, steps
 from cetalab.whistles.measurement.grids import Cells, Field
 from cetalab.whistles.measurement.rocca import MIN_POINTS
 from cetalab.whistles.measurement.spectrograms import (
@@ -47,10 +47,11 @@ def best_path(spectrogram: xr.DataArray) -> pd.DataFrame:
 
     The level is in dB over the noise. A steep whistle is smeared, so the steeper the path, the more
     bins its level is taken over. If a whistle lies at a half, a third or a quarter of that path's
-    frequency, the path was a harmonic, and the one below is traced. A path to one side of the box
-    gives way to a clear one that fills it. Each point is then moved to the centre of the power
-    about it, and the contour is laid on the spectrogram's own grid. The method is ours; the paper's
-    whistles were traced by hand.
+    frequency, the path was a harmonic, and the one below is traced. A path that jumps between two
+    whistles gives way to one that keeps to one, and a path to one side of the box to a clear one
+    that fills it. Each point is then moved to the centre of the power about it, and the contour is
+    laid on the spectrogram's own grid. The method is ours; the paper's whistles were traced by
+    hand.
 
     Parameters
     ----------
@@ -67,6 +68,8 @@ def best_path(spectrogram: xr.DataArray) -> pd.DataFrame:
         return pd.DataFrame(columns=CONTOUR, dtype=float)
     field = Field.of(cells)
     path = path_search.path_across(field.power, STEP_COST)
+    if _changes_voice(field, path):
+        path = _one_voice(field, path)
     near_fundamental = _near_fundamental(field, path)
     if near_fundamental is not None:
         path = path_search.path_across(field.power * near_fundamental, STEP_COST)
@@ -129,6 +132,16 @@ def trace(
     if len(contour) < MIN_POINTS:
         raise InputError(f"{describe_box(**box)} gave a trace of under {MIN_POINTS} points.")
     return contour
+
+
+def _changes_voice(field: Field, path: np.ndarray) -> bool:
+    return steps.changes_voice(steps.Track(field.power, 0, 1, path))
+
+
+def _one_voice(field: Field, path: np.ndarray) -> np.ndarray:
+    """In place of a path that jumps to a neighbour, one that no loudness draws aside, if any."""
+    other = path_search.path_across(np.minimum(field.power, EQUAL_POWER), path_search.NO_STEP)
+    return path if _changes_voice(field, other) else other
 
 
 def _near_fundamental(field: Field, path: np.ndarray) -> np.ndarray | None:
