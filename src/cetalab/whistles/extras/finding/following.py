@@ -15,11 +15,12 @@ from cetalab.whistles.extras.finding.seeds import (
     is_still_strong,
     seeds_of,
 )
-from cetalab.whistles.extras.finding.walking import ANY_SLOPE, NO_STEP, Start, Walk
+from cetalab.whistles.extras.finding.walking import ANY_SLOPE, Start, Walk
 from cetalab.whistles.measurement.grids import Field, smear_of
 from cetalab.whistles.measurement.path_search import (
     EVEN_DB,
     N_SLOPES,
+    NO_STEP,
     Costs,
     Trellis,
     empty_trellis,
@@ -28,7 +29,7 @@ from cetalab.whistles.measurement.path_search import (
 WINDOW_BINS = 128  # about the best path so far, in which the search goes on
 STEP_COST = 10.0  # less than in a box, since each step is checked
 RANGE_DB = 27  # below its seed, what goes on from a loud whistle is reverberation
-SETTLED_FRAMES = 4  # after a seed, by when its path has found its slope
+SETTLING_FRAMES = 10  # from a seed, within which its path is on the ridge that made its run
 WIDEST_BINS = 16  # beyond a ridge's own smear are rubbed out at most, if they are loud
 LOUD_POWER = 2.5  # 4 dB
 RUBBED_HARMONICS = 4  # which saves following each on its own
@@ -68,23 +69,27 @@ def ridges_of(field: Field, threshold: float) -> Ridges:
     seeds = seeds_of(field.power)
     is_tried = np.zeros(field.power.shape, bool)
     left = field.power.copy()
-    return Ridges(*_follow_all(seeds, left, is_tried, field.first_bin, float(threshold), trellis))
+    found = _follow_all(
+        seeds, field.power, left, is_tried, field.first_bin, float(threshold), trellis
+    )
+    return Ridges(*found)
 
 
 @kernel
 def _follow_all(
     seeds: np.ndarray,
+    heard: np.ndarray,
     left: np.ndarray,
     is_tried: np.ndarray,
     first_bin: int,
     threshold: float,
     trellis: Trellis,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """``left`` is the power that no ridge has taken yet."""
+    """``left`` is the power that no ridge has taken yet, of all that was ``heard``."""
     runs = empty_runs(2 * RECALLED_BINS)
     onward = walking.empty_walk(len(left))
     back = walking.empty_walk(len(left))
-    path = np.empty(len(left), np.int64)
+    ridge = walking.empty_walk(len(left))
     above = np.empty(len(left), np.int64)
     counts = np.zeros((len(left), left.shape[1] // ZONE_BINS + 1), np.int64)
     bins = [0][:0]
@@ -99,9 +104,14 @@ def _follow_all(
         if n_near >= MOST_RIDGES or not is_still_strong(left, seed, runs):
             continue
         step_cost = STEP_COST if n_near < NO_STEPS_AMONG else NO_STEP
-        first_frame, length, total = _both_ways(left, seed, step_cost, trellis, onward, back, path)
+        first_frame, stop = _both_ways(left, heard, seed, step_cost, trellis, onward, back, ridge)
+        start = _false_start(ridge.worth[:stop])
+        first_frame += start
+        path = ridge.bins[start:stop]
+        length = len(path)
+        total = ridge.worth[start:stop].sum()
         is_kept = total >= threshold
-        _take(left, is_tried, first_frame, path[:length], is_kept)
+        _take(left, is_tried, first_frame, path, is_kept)
         if not is_kept:
             continue
         for harmonic in range(2, RUBBED_HARMONICS + 1):
@@ -121,32 +131,65 @@ def _follow_all(
 @inner
 def _both_ways(
     power: np.ndarray,
+    heard: np.ndarray,
     seed: np.ndarray,
     step_cost: float,
     trellis: Trellis,
     onward: Walk,
     back: Walk,
-    path: np.ndarray,
-) -> tuple[int, int, float]:
-    """Put the bins of a seed's ridge into ``path``; return its first frame, length and evidence."""
+    ridge: Walk,
+) -> tuple[int, int]:
+    """Fill in a seed's ``ridge``, and return its first frame and length.
+
+    A seed ends a run, and may lie in the noise beyond it. So the way back is followed first, and
+    the way on begins where that is surest.
+    """
     frame = seed[0]
     at = seed[1]
     costs = Costs(max(EVEN_DB, 10 * np.log10(power[frame, at]) - RANGE_DB), step_cost)
-    from_seed = Start(frame, 1, at, POOLS[seed[2]] // 2, ANY_SLOPE)
-    n_onward = walking.follow(power, from_seed, costs, trellis, onward)
-    turn = min(SETTLED_FRAMES, (n_onward - 1) // 2)
-    opposite = N_SLOPES - 1 - onward.slopes[turn] if turn else ANY_SLOPE
-    from_turn = Start(frame + turn, -1, onward.bins[turn], 0, opposite)
-    n_back = walking.follow(power, from_turn, costs, trellis, back)
+    from_seed = Start(frame, -1, at, POOLS[seed[2]] // 2, ANY_SLOPE)
+    n_back = walking.follow(power, heard, from_seed, costs, trellis, back)
+    turn = _surest(back, n_back)
+    opposite = N_SLOPES - 1 - back.slopes[turn] if turn else ANY_SLOPE
+    from_turn = Start(frame - turn, 1, back.bins[turn], 0, opposite)
+    n_onward = walking.follow(power, heard, from_turn, costs, trellis, onward)
 
+    n_before = n_back - 1 - turn
+    for i in range(n_before):
+        ridge.bins[i] = back.bins[n_back - 1 - i]
+        ridge.worth[i] = back.worth[n_back - 1 - i]
+    for i in range(n_onward):
+        ridge.bins[n_before + i] = onward.bins[i]
+        ridge.worth[n_before + i] = onward.worth[i]
+    return frame - n_back + 1, n_before + n_onward
+
+
+@inner
+def _false_start(worth: np.ndarray) -> int:
+    """The first frames of a ridge that together are worth nothing, as where its seed was noise."""
     total = 0.0
-    for i in range(n_back):
-        path[n_back - 1 - i] = back.bins[i]
-        total += back.worth[i]
-    for i in range(turn + 1, n_onward):
-        path[n_back - 1 + i - turn] = onward.bins[i]
-        total += onward.worth[i]
-    return frame + turn - n_back + 1, n_back + n_onward - 1 - turn, total
+    least = 0.0
+    n_frames = 0
+    for i in range(len(worth) - 1):
+        total += worth[i] - walking.LUCK
+        if total < least:
+            least = total
+            n_frames = i + 1
+    return n_frames
+
+
+@inner
+def _surest(walk: Walk, length: int) -> int:
+    """The frame, early in a walk, that is the middle of the three which are worth most."""
+    best = 0
+    most = -np.inf
+    first = 2 if length > 3 else 1  # by when it has found its slope
+    for count in range(first, min(SETTLING_FRAMES, length - 1)):
+        worth = walk.worth[count - 1] + walk.worth[count] + walk.worth[count + 1]
+        if worth > most:
+            best = count
+            most = worth
+    return best
 
 
 @inner

@@ -5,28 +5,27 @@ from typing import NamedTuple
 import numpy as np
 
 from cetalab.compute.compilation import inner, kernel, step
-from cetalab.whistles.measurement import path_search
+from cetalab.whistles.measurement import path_search, steps
 from cetalab.whistles.measurement.path_search import (
     FARTHEST_MOVE,
     N_SLOPES,
+    NO_STEP,
     SHARPEST_BEND,
     SLOPES,
     Costs,
     Trellis,
 )
+from cetalab.whistles.measurement.steps import SIDE_FRAMES, Track
 
 ANY_SLOPE = -1
-NO_STEP = 1e6  # as its cost
 LUCK = 0.4  # what the best path through noise may gain in a frame, so that a whistle must gain more
 SHARE = 0.25  # of its usual gain, which a loud whistle must keep up
 RISING = 0.15  # the weight of a louder frame in that usual gain
 FALLING = 0.06  # and of a quieter one, so that a faint neighbour does not soon become usual
 FLASH = 2.0  # the most by which one frame counts above it, since that may be another sound
 GAP = 8.0  # a path that falls this far short without recovering has left its whistle
-SIDE_FRAMES = 4  # either side of a step, by which it is judged
 SIDES_WITHIN = 30  # times one another's power, which is 15 dB
 SIDE_POWER = 25  # 14 dB, below which a step cannot be told from the start of another whistle
-ONGOING = 0.07  # of the far side's power: if that much was there before the step, it is another's
 
 
 class Start(NamedTuple):
@@ -53,15 +52,18 @@ def empty_walk(n_frames: int) -> Walk:
 
 
 @inner
-def follow(power: np.ndarray, start: Start, costs: Costs, trellis: Trellis, walk: Walk) -> int:
+def follow(
+    power: np.ndarray, heard: np.ndarray, start: Start, costs: Costs, trellis: Trellis, walk: Walk
+) -> int:
     """Fill in the ``walk``, and return how many of its frames are one whistle.
 
-    If it steps across to another whistle, it is made again without steps.
+    ``power`` is what no ridge has taken yet of all that was ``heard``. If the walk steps across to
+    another whistle, it is made again without steps.
     """
     for step_cost in (costs.step, NO_STEP):
-        allowed = Costs(costs.even_db, step_cost)
-        length = _best_walk(power, start, allowed, trellis, walk)
-        kept, has_strayed = _before_a_gap(power, start, walk, length)
+        length = _best_walk(power, start, Costs(costs.even_db, step_cost), trellis, walk)
+        track = Track(heard, start.frame, start.way, walk.bins[:length])
+        kept, has_strayed = _before_a_gap(track, walk)
         if not has_strayed:
             break
     return kept
@@ -114,17 +116,16 @@ def _best_walk(power: np.ndarray, start: Start, costs: Costs, trellis: Trellis, 
 
 
 @inner
-def _before_a_gap(power: np.ndarray, start: Start, walk: Walk, length: int) -> tuple[int, bool]:
+def _before_a_gap(track: Track, walk: Walk) -> tuple[int, bool]:
     """How much of a walk is one whistle, and whether it was a step that led away from that."""
     usual = max(walk.worth[0], 0.0)
     total = 0.0
     peak = 0.0
     kept = 1
     settled = 0  # a whistle does not end just after a step
-    for count in range(1, length):
-        is_glide = walk.bins[count] - walk.bins[count - 1] == SLOPES[walk.slopes[count]]
-        if not is_glide or abs(walk.slopes[count] - walk.slopes[count - 1]) > SHARPEST_BEND:
-            if count < settled or not _is_one_voice(power, start, walk.bins[:length], count):
+    for count in range(1, len(track.bins)):
+        if path_search.is_a_step(walk.bins, walk.slopes, count):
+            if count < settled or not _is_one_voice(track, count):
                 return kept, True
             settled = count + SIDE_FRAMES
             continue
@@ -148,33 +149,13 @@ def _surplus(worth: float, usual: float) -> tuple[float, float]:
 
 
 @inner
-def _is_one_voice(power: np.ndarray, start: Start, bins: np.ndarray, count: int) -> bool:
-    """Whether the step at ``count`` joins parts of like level, of which the far begins there."""
-    if count + SIDE_FRAMES > len(bins):
+def _is_one_voice(track: Track, lands: int) -> bool:
+    """Whether a step joins clear parts of like level, of which neither goes on through it."""
+    if lands + SIDE_FRAMES > len(track.bins):
         return False
-    slope = (bins[count + SIDE_FRAMES - 1] - bins[count + 1]) / (SIDE_FRAMES - 2)
-    near = 0.0
-    far = 0.0
-    far_but_earlier = 0.0
-    for i in range(SIDE_FRAMES):
-        before = max(count - 1 - i, 0)
-        near += _about(power, start, before, bins[before])
-        far += _about(power, start, count + i, bins[count + i])
-        # The two frames next to a step hear both sides of it.
-        earlier = count - 3 - i
-        carried_back = round(bins[count + 1] - slope * (count + 1 - earlier))
-        far_but_earlier += _about(power, start, earlier, carried_back)
+    near = steps.side_power(track, lands - 1, -1)
+    far = steps.side_power(track, lands, 1)
     weaker = min(near, far)
-    are_alike = max(near, far) < SIDES_WITHIN * weaker
-    return are_alike and weaker > SIDE_FRAMES * SIDE_POWER and far_but_earlier < ONGOING * far
-
-
-@inner
-def _about(power: np.ndarray, start: Start, count: int, at: int) -> float:
-    """The most power within two bins of a cell of a walk, or none outside the spectrogram."""
-    frame = start.frame + start.way * count
-    most = 0.0
-    if 0 <= frame < len(power):
-        for other in range(max(at - 2, 0), min(at + 3, power.shape[1])):
-            most = max(most, power[frame, other])
-    return most
+    if weaker <= SIDE_POWER or max(near, far) >= SIDES_WITHIN * weaker:
+        return False
+    return not steps.joins_two_voices(track, lands)
