@@ -4,7 +4,7 @@ import pytest
 import soundfile
 
 from cetalab import InputError, whistles
-from cetalab.whistles.extras.contour_accuracy import FOR_DRAWN
+from cetalab.whistles.extras.contour_accuracy import FOR_DRAWN, as_arrays
 from cetalab.whistles.simulate import hazards
 from cetalab.whistles.simulate.sea import sea_noise
 
@@ -81,10 +81,37 @@ def test_a_hard_whistle_is_found_in_one_piece(record, corners):
     np.testing.assert_allclose(spans_s(found), [[1, 1.5]], atol=0.03)
 
 
-def test_whistles_that_cross_keep_their_courses(record):
-    sound = heard([(1, 6000), (1.6, 9000)], [(1.1, 8500), (1.7, 6100)])
+@pytest.mark.parametrize("rise_hz", [3000, 5000])
+@pytest.mark.parametrize("fall_hz", [2400, 4000])
+def test_whistles_that_cross_keep_their_courses(record, rise_hz, fall_hz):
+    """At a shallower angle they may exchange their ends, as docs/whistle-finder.md says."""
+    ends_hz = 7500 + np.array([[-rise_hz / 2, rise_hz / 2], [0.4 * fall_hz, -0.6 * fall_hz]])
+    sound = heard(*np.stack([[[1, 1.6], [1.1, 1.7]], ends_hz], axis=2))
     ends = whistles.find_whistles(record("a.wav", sound)).groupby("whistle")["frequency_hz"]
-    np.testing.assert_allclose(ends.agg(["first", "last"]), [[6000, 9000], [8500, 6100]], atol=150)
+    np.testing.assert_allclose(ends.agg(["first", "last"]), ends_hz, atol=150)
+
+
+def test_no_contour_leaps_off_its_whistle(record):
+    """With no steps planted, a move of 1 kHz beyond the steepest whistle's is a leap."""
+    smooth = hazards.Hazards(steps=0)
+    sound, truth = whistles.simulate_audio(
+        n_whistles=60, snr_db=20, rate_hz=48_000, hazards=smooth, seed=1052
+    )
+    found = whistles.find_whistles(record("a.wav", sound))
+    assert found["whistle"].nunique() > 40
+    for time_s, frequency_hz in as_arrays(found):
+        moves_hz = np.abs(frequency_hz[3:] - frequency_hz[:-3])
+        at = moves_hz.argmax()
+        at_once = truth[truth["time_s"].between(time_s[at] - 0.02, time_s[at + 3] + 0.02)]
+        true_moves_hz = at_once.groupby("whistle")["frequency_hz"].agg(np.ptp)
+        assert moves_hz[at] < max(true_moves_hz, default=0) + 1000
+
+
+def test_a_whistle_does_not_step_to_one_that_begins_before_it_ends(record):
+    sound = heard([(1, 6000), (1.5, 6800)], height=0.008)
+    sound += heard([(1.3, 7600), (1.8, 8600)]) - heard()
+    found = whistles.find_whistles(record("a.wav", sound))
+    np.testing.assert_allclose(spans_s(found), [[1, 1.5], [1.3, 1.8]], atol=0.03)
 
 
 def test_a_comb_and_a_ping_leave_ridges_that_are_no_whistles(record):

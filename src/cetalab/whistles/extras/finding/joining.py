@@ -8,6 +8,8 @@ from cetalab.compute.compilation import inner
 from cetalab.whistles.extras.finding.following import Ridges
 
 LONGEST_GAP = 8  # frames
+LONGEST_HIDDEN = 24  # frames, of a gap in which another ridge lies over the whistle
+HIDING_BINS = 8  # either side of a ridge, which were rubbed out with it
 MOST_OVERLAP = 3  # frames, as where one piece ends in an echo
 HOOK_FRAMES = 5
 END_FRAMES = 5  # of a piece, which give its slope there
@@ -20,7 +22,7 @@ MEETING_FRAMES = 2  # either side of where two ridges meet, which belong to neit
 NEAR_BINS = 24  # within which two ridges may meet
 NO_LINK = 1.0  # the miss that stands for a loose end
 WORST_MISS = 2.0
-SWAP_GAIN = 1.2  # by which a swap must lessen the misses
+SWAP_GAIN = 0.8  # by which a swap must lessen the misses
 
 
 class Piece(NamedTuple):
@@ -87,21 +89,37 @@ def _chained(pieces: list[Piece]) -> list[Piece]:
     chains: list[Piece] = []
     open_ends: list[int] = []
     for piece in pieces:
-        open_ends = [n for n in open_ends if piece.first_frame - chains[n].stop < LONGEST_GAP]
+        open_ends = [n for n in open_ends if piece.first_frame - chains[n].stop < LONGEST_HIDDEN]
         links = [
-            (_miss(head.path, tail.path, tail.first_frame - head.stop + 1), n, head, tail)
+            (miss, n, head, tail)
             for n in open_ends
             if chains[n].stop - piece.first_frame < LONGEST_GAP and _are_alike(chains[n], piece)
             for head, tail in _with_and_without_hooks(chains[n], piece)
+            if (miss := _miss(head.path, tail.path, tail.first_frame - head.stop + 1)) < NO_LINK
+            and _is_short_or_hidden(chains[n], piece, pieces)
         ]
         best = min(links, key=lambda link: link[0], default=None)
-        if best is not None and best[0] < NO_LINK:
+        if best is not None:
             _, n, head, tail = best
             chains[n] = head.then(tail)
         else:
             open_ends.append(len(chains))
             chains.append(piece)
     return chains
+
+
+def _is_short_or_hidden(earlier: Piece, later: Piece, pieces: list[Piece]) -> bool:
+    """Of the gap between two pieces. Where another ridge crosses it, a whistle may have gone on."""
+    if later.first_frame - earlier.stop < LONGEST_GAP:
+        return True
+    gap = earlier.then(later).part(earlier.stop, later.first_frame)
+    is_open = np.ones(len(gap.path), bool)
+    for other in pieces:
+        if other.first_frame < gap.stop and other.stop > gap.first_frame:
+            over = other.part(gap.first_frame, gap.stop)
+            shared = slice(over.first_frame - gap.first_frame, over.stop - gap.first_frame)
+            is_open[shared] &= np.abs(over.path - gap.path[shared]) > HIDING_BINS
+    return is_open.sum() < LONGEST_GAP // 2
 
 
 def _with_and_without_hooks(earlier: Piece, later: Piece) -> list[tuple[Piece, Piece]]:
