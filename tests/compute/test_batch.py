@@ -2,12 +2,12 @@
 
 import errno
 import logging
-import pickle
 import shutil
 import subprocess
 import sys
 import threading
 import time
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +16,7 @@ import soundfile
 
 from cetalab import InputError, audio, clicks, das, feeding, whistles
 from cetalab.clicks.simulate import write_deployment
-from cetalab.compute import batch, compilation, fingerprints
+from cetalab.compute import batch, compilation, fingerprints, store
 from cetalab.whistles.simulate.sound import write_encounters
 
 
@@ -48,23 +48,33 @@ def test_a_full_disk_and_a_power_cut_cost_only_what_was_being_written(tmp_path, 
 
     squares([1, 2], tmp_path, [])
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(Path, "write_bytes", fail)
+        patch.setattr(zipfile.ZipFile, "writestr", fail)
         squares([1, 2, 3], tmp_path, [])
-    assert len(list(tmp_path.iterdir())) == 3  # two results and the folder's tag
+    assert (
+        sum(path.is_file() for path in tmp_path.rglob("*")) == 3
+    )  # two results, and a tag
     next(tmp_path.glob("*.zip")).write_bytes(b"")
     assert squares([3, 2, 1, 4], tmp_path, done := []) == [9, 4, 1, 16]
     assert len(done) == 3 and {3, 4} < set(done)
 
 
-def test_a_damaged_entry_is_a_miss_whichever_byte_it_is(tmp_path):
+def test_damage_to_any_byte_of_a_table_is_noticed_and_none_changes_a_result(tmp_path):
     squares([3], tmp_path, [])
     path = next(tmp_path.glob("*.zip"))
     intact = path.read_bytes()
-    for at in range(0, len(intact), 61):
+    in_table = range(intact.index(b"PAR1"), intact.rindex(b"PAR1"))
+    for at in [*in_table[::101], *range(in_table.start), *range(in_table.stop, len(intact), 3)]:
         damaged = bytearray(intact)
         damaged[at] ^= 0x10
         path.write_bytes(damaged)
-        assert squares([3], tmp_path, done := []) == [9] and done == [3]
+        assert squares([3], tmp_path, done := []) == [9]
+        assert done == [3] or at not in in_table  # a zip also has bytes that mean nothing
+
+
+def test_one_entry_cannot_pass_for_another(tmp_path):
+    squares([2, 3], tmp_path, [])
+    shutil.copyfile(*tmp_path.glob("*.zip"))
+    assert squares([2, 3], tmp_path, []) == [4, 9]
 
 
 def test_a_part_that_fails_is_listed_and_all_failing_is_an_error(write):
@@ -76,15 +86,35 @@ def test_a_part_that_fails_is_listed_and_all_failing_is_an_error(write):
         batch.for_each(square, [bad])
 
 
-def test_a_large_table_waits_in_the_cache_and_outlives_its_deletion(tmp_path):
-    def counted(n):
-        return pd.DataFrame({"n": range(n)})
+def counted(n):
+    return pd.DataFrame({"n": range(n)})
 
-    results = batch.for_each(counted, [batch.Part(10**6, [Path(__file__)])], cache=tmp_path)
-    assert len(pickle.dumps([each.small for each in results._finished])) < 1000
-    assert len(results.table()) == 10**6
+
+def test_a_cached_table_is_counted_unread_and_outlives_its_deletion(tmp_path, monkeypatch):
+    parts = [batch.Part(n, [Path(__file__)], {"site": site}) for n, site in [(5, "a"), (3, "b")]]
+    batch.for_each(counted, parts, cache=tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(store.Stored, "load", None)
+        table = batch.for_each(counted, parts, cache=tmp_path).on_disk()
+        assert len(table) == 8
+    assert table.read(["n"], where={"site": "b"})["n"].to_dict() == {5: 0, 6: 1, 7: 2}
     shutil.rmtree(tmp_path)
-    assert len(results.table()) == 10**6
+    assert table.read(["site"])["site"].tolist() == list("aaaaabbb")
+
+
+def test_without_a_cache_what_outgrows_memory_waits_in_a_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "MOST_HELD_BYTES", 10_000)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    table = batch.for_each(counted, [batch.Part(n) for n in (2, 5000, 3)], n_jobs=1).on_disk()
+    assert len(list(tmp_path.rglob("*.zip"))) == 2
+    assert table.read()["n"].tolist() == [*range(2), *range(5000), *range(3)]
+    del table
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_worker_that_cannot_see_the_cache_says_so(tmp_path):
+    with pytest.raises(InputError, match="every machine sees"):
+        store.Writer(counted, tmp_path / "not mounted" / "scratch")(3, None)
 
 
 def test_any_function_of_a_file_maps_over_an_inventory(archive):

@@ -345,3 +345,19 @@ def test_problems_from_loading_and_from_later_cells_are_in_one_table(tmp_path, m
     run.finish()
     assert pd.read_csv(run.folder / "tables/problems.csv")["file"].tolist() == ["a.csv", "b.wav"]
     assert results_folder.read_run(run.folder)["figures"] == {}
+
+
+def test_a_long_table_is_saved_in_pieces_and_none_of_an_earlier_run_is_left(tmp_path, monkeypatch):
+    monkeypatch.setattr("cetalab.io.pieces.delimited.MOST_ROWS", 4)
+    folder = tmp_path / NOTEBOOK / "tables"
+    expected = {9: ["n_001.csv", "n_002.csv", "n_003.csv"], 5: ["n_001.csv", "n_002.csv"]}
+    for n_rows, names in (expected | {4: ["n.csv"], 0: ["n.csv"]}).items():
+        run = started(tmp_path, "simulated")
+        rows = pd.DataFrame({"n": range(n_rows)})
+        assert len(run.detections([rows[:3], rows[3:]], "n")) == n_rows
+        run.finish()
+        assert {path.name for path in folder.iterdir()} == {*names, "n.parquet"}
+        from_csv = pd.concat(pd.read_csv(folder / name) for name in names)
+        for saved in (from_csv, pd.read_parquet(folder / "n.parquet")):
+            assert saved["n"].tolist() == list(range(n_rows))
+            assert set(saved["data_origin"]) <= {"simulated"}

@@ -14,18 +14,19 @@ from cetalab.compute import cluster
 from cetalab.compute.cache import Tables
 from cetalab.compute.keys import Keys
 from cetalab.compute.progress import with_progress
+from cetalab.compute.store import FAILURES, Store, Stored
 from cetalab.compute.threads import import_dask_first, one_blas_thread, thread_map
 from cetalab.errors import InputError
 from cetalab.io import files
 from cetalab.io.files import Problem
 from cetalab.io.inventory import Inventory
+from cetalab.io.pieces import sizes
+from cetalab.io.pieces.disk_table import DiskTable, Piece
 
 __all__ = ["Part", "Results", "for_each"]
 
 ROWS = "rows"  # the name of a step's only table
-FAILURES = "failures"  # problems that may pass, so that the result is not cached
 NOTES = "notes"  # problems that are part of the result
-LARGE_BYTES = 2**20  # beyond which a cached table is read again, and not kept in memory
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,36 @@ class Part:
     labels: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Finished:
     part: Part
-    small: Tables
-    large: Sequence[str] = ()
-    reload: Callable[[Sequence[str]], Tables] | None = None
+    entry: Path | None
+    stored: Stored
+    store: Store
+
+    def load(self, name: str, columns: Sequence[str] | None = None) -> Any:
+        """A part that turns out to be damaged or deleted is done again."""
+        try:
+            return self.stored.load(name, columns)
+        except caching.Lost:
+            again = self.store.do_here(self.part, self.entry)
+        if again.lengths != self.stored.lengths:
+            raise InputError("The cache or the data changed while they were in use. Run again.")
+        self.stored = again
+        return again.load(name, columns)
+
+    def labelled(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        labels = self.part.labels
+        if columns is None:
+            return self.load(name).assign(**labels)
+        table = self.load(name, [column for column in columns if column not in labels])
+        table = table.reindex(range(self.stored.lengths[name])) if table.empty else table
+        return table.assign(**{key: value for key, value in labels.items() if key in columns})
 
 
 @dataclass(frozen=True)
 class Results:
-    """What `for_each` made. Large tables stay in the cache until they are asked for.
+    """What `for_each` made. It stays on disk until it is asked for.
 
     Attributes
     ----------
@@ -70,18 +90,25 @@ class Results:
 
     def pieces(self, name: str = ROWS) -> Iterator[tuple[Part, Any]]:
         """Each part that made a table or file of that name, with it, in order."""
-        for each in self._finished:
-            if name in each.small:
-                yield each.part, each.small[name]
-            elif name in each.large and each.reload:
-                yield each.part, each.reload([name])[name]
+        for each in self._with(name):
+            yield each.part, each.load(name)
 
     def table(self, name: str = ROWS) -> pd.DataFrame:
         """All parts' tables of that name as one, with their labels. It is empty if none made it."""
-        labelled = [table.assign(**part.labels) for part, table in self.pieces(name)]
-        # An empty table's columns have no types to speak of.
-        filled = [table for table in labelled if len(table)] or labelled[:1]
-        return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+        makers = self._with(name)
+        filled = [each for each in makers if each.stored.lengths[name]] or makers[:1]
+        return sizes.joined(each.labelled(name) for each in filled)
+
+    def on_disk(self, name: str = ROWS) -> DiskTable:
+        """`table`, without reading it. Each part that made any rows is one piece."""
+        pieces = []
+        for each in self._with(name):
+            bounds = {key: (value, value) for key, value in each.part.labels.items()}
+            pieces.append(Piece(each.stored.lengths[name], partial(each.labelled, name), bounds))
+        return DiskTable(pieces)
+
+    def _with(self, name: str) -> list[_Finished]:
+        return [each for each in self._finished if name in each.stored.lengths]
 
 
 def for_each(
@@ -109,7 +136,8 @@ def for_each(
         A folder in which each finished part is kept. A rerun does only those whose files, settings
         or code have changed.
     scheduler
-        The address of a Dask scheduler, or its JSON file, to work on a cluster.
+        The address of a Dask scheduler, or its JSON file, to work on a cluster. Each worker writes
+        its own parts, so all must see ``cache`` under the same path.
     problems
         Those known already, which the result lists first.
     passes_over
@@ -133,30 +161,22 @@ def for_each(
     work = partial(_guarded, step=step, passes_over=passes_over, settings=settings)
     keys = Keys()
     how = keys.of(step, settings) if cache else None
-    if cache:
-        caching.clear_abandoned(Path(cache))
+    store = Store(work, cache if any(part.files for part in parts) else None)
 
     def finish(part: Part) -> _Finished:
         key = keys.of(how, part.given, part.files) if how and part.files else None
-        if cache is None or key is None:
-            return _Finished(part, call(part))
-        entry = Path(cache, f"{key[:32]}.zip")
-        tables = caching.load(entry)
-        if tables is None:
-            tables = call(part)
-            if len(tables.get(FAILURES, ())):  # a disk that failed once may answer the next time
-                return _Finished(part, tables)
-            caching.save(tables, entry)
-        large = [name for name, held in tables.items() if _n_bytes(held) > LARGE_BYTES]
-        small = {name: held for name, held in tables.items() if name not in large}
-        return _Finished(part, small, large, lambda names: caching.load(entry, names) or work(part))
+        entry = store.cache / f"{key[:32]}.zip" if store.cache and key else None
+        lengths = caching.look_up(entry) if entry else None
+        stored = do(part, entry) if lengths is None else Stored(lengths, entry)
+        return _Finished(part, entry, stored, store)
 
     import_dask_first()
-    place = cluster.remotely(work, step, scheduler) if scheduler else nullcontext((work, n_jobs))
-    with place as (call, n_threads), one_blas_thread():
+    here = nullcontext((store.do_here, n_jobs))
+    place = cluster.remotely(store.writer, step, scheduler) if scheduler else here
+    with place as (do, n_threads), one_blas_thread():
         finished = list(with_progress(thread_map(finish, parts, n_jobs=n_threads), len(parts)))
     everything = _once_each([*problems, *_problems_in(finished)])
-    if finished and all(set(each.small) == {FAILURES} and not each.large for each in finished):
+    if finished and all(set(each.stored.lengths) == {FAILURES} for each in finished):
         raise files.nothing_usable(_once_each([*_problems_in(finished), *problems]))
     return Results(everything, finished)
 
@@ -195,15 +215,11 @@ def _guarded(
     return made
 
 
-def _n_bytes(held: Any) -> int:
-    """Roughly: pandas' own count takes a millisecond for a wide table."""
-    return len(held) if isinstance(held, bytes) else 8 * held.size
-
-
 def _problems_in(finished: Sequence[_Finished]) -> Iterator[Problem]:
     for each in finished:
         for name in (FAILURES, NOTES):
-            for _, table in Results([], [each]).pieces(name):
+            if each.stored.lengths.get(name):
+                table = each.load(name)
                 yield from map(Problem._make, table[list(Problem._fields)].to_numpy())
 
 

@@ -14,8 +14,8 @@ FEWEST_IN_FLIGHT = 64  # so that workers which join later find work
 
 @contextmanager
 def remotely(
-    work: Callable[[Any], Any], step: Callable[..., Any], scheduler: str
-) -> Iterator[tuple[Callable[[Any], Any], int]]:
+    work: Callable[..., Any], step: Callable[..., Any], scheduler: str
+) -> Iterator[tuple[Callable[..., Any], int]]:
     """``work`` as a call that waits for a worker to do it, and how many such calls to keep open.
 
     ``scheduler`` is an address, or the path of the JSON file that a scheduler wrote. Dask gives
@@ -39,9 +39,9 @@ def remotely(
     home = fingerprints.home_of(step)
     code = fingerprints.of_module(home)
 
-    def call(item: Any) -> Any:
+    def call(*items: Any) -> Any:
         try:
-            return client.submit(_on_worker, work, [item], home, code, pure=False).result()
+            return client.submit(_on_worker, work, list(items), home, code, pure=False).result()
         except KilledWorker as error:
             raise InputError(
                 "One task has killed several workers in turn. Give them more memory, and run "
@@ -52,7 +52,7 @@ def remotely(
         yield call, max(FEWEST_IN_FLIGHT, 2 * sum(client.nthreads().values()))
 
 
-def _on_worker(work: Callable[[Any], Any], items: list[Any], home: str, code: str) -> Any:
+def _on_worker(work: Callable[..., Any], items: list[Any], home: str, code: str) -> Any:
     if fingerprints.of_module(home) != code:
         raise InputError(
             "A worker runs other cetalab code than this machine. Install the same on all, and "

@@ -1,14 +1,14 @@
 """Raven selection tables."""
 
-import csv
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
 from cetalab.errors import InputError, listing, refuse
 from cetalab.io import tables
+from cetalab.io.pieces import delimited, sizes
 
 NAMES = {
     "selection": "Selection",
@@ -32,6 +32,7 @@ BAND = ["low_hz", "high_hz"]
 BOX = [*TIMES, *BAND]
 COLUMNS = ["selection", "channel", "file", *BOX, "begin_path", "table"]  # of `read_selections`
 OFFSET_ROUNDING_S = 0.002
+MOST_SELECTIONS = 100_000  # in one table, all of which Raven holds in memory and draws
 
 
 def selection_table(
@@ -47,19 +48,30 @@ def selection_table(
     table = boxes.assign(
         offset_s=boxes["begin_s"], begin_s=before + boxes["begin_s"], end_s=before + boxes["end_s"]
     )
+    resolved = {path: str(Path(path).resolve()) for path in boxes["path"].unique()}
     table = table.sort_values("begin_s", kind="stable").assign(
         selection=range(1, len(table) + 1),
         view="Spectrogram 1",
         channel=lambda t: t.get("channel", channel),
-        path=lambda t: t["path"].map({path: str(Path(path).resolve()) for path in seconds.index}),
+        path=lambda t: t["path"].map(resolved),
     )
     table = table[[*NAMES, *(name for name in boxes if name not in NAMES)]].rename(columns=NAMES)
     if notes is not None:
-        notes = notes.replace(r"[\t\r\n]", " ", regex=True)
         table = table.join(notes.set_axis(unlike(notes.columns, table.columns), axis=1))
-    return tables.defused(table).to_csv(
-        sep="\t", index=False, float_format="%.6f", lineterminator="\n", quoting=csv.QUOTE_NONE
-    )
+    return (delimited.header(table, "\t") + delimited.lines(table, "\t", decimals=6)).decode()
+
+
+def in_tables(name: str, pieces: Iterable[pd.DataFrame]) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Rows in order of time, as many at once as go into a `selection_table`, with its file's name.
+
+    Examples
+    --------
+    >>> rows = pd.DataFrame({"begin_s": range(150_000)})
+    >>> [(name, len(some)) for name, some in in_tables("bay", [rows])]
+    [('bay.Table.1.selections.txt', 100000), ('bay.Table.2.selections.txt', 50000)]
+    """
+    for number, rows in enumerate(sizes.cut(pieces, MOST_SELECTIONS), 1):
+        yield f"{name}.Table.{number}.selections.txt", rows
 
 
 def read_selections(

@@ -14,11 +14,12 @@ import pandas as pd
 
 from cetalab.errors import InputError, listing, nearest, refuse
 from cetalab.io import dates
+from cetalab.io.pieces import delimited, sizes
+from cetalab.io.pieces.delimited import FORMULA
 from cetalab.io.table_cells import MOST_BYTES, NUMBER, folded, read_cells
 
 __all__ = [
     "MOST_BYTES",
-    "defused",
     "left_out_as_repeats",
     "merge_spellings",
     "read_cells",
@@ -29,8 +30,6 @@ __all__ = [
 ]
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm"}
-# What a spreadsheet would run as a formula. A leading apostrophe makes it text.
-FORMULA = r"[=+\-@\t\r]"
 
 
 def typed(
@@ -122,18 +121,11 @@ def left_out_as_repeats(is_repeat: pd.Series) -> str:
 
 def write_csv(table: pd.DataFrame, path: Path | TextIO) -> None:
     """Write a table without its index, so that no text in it can run as a formula."""
-    defused(table).to_csv(path, index=False, encoding="utf-8", lineterminator="\n")
-
-
-def defused(table: pd.DataFrame) -> pd.DataFrame:
-    safe = table.set_axis(range(table.shape[1]), axis=1)
-    for position in safe.select_dtypes(exclude=["number", "bool", "datetime"]):
-        safe[position] = _defused(safe[position].astype("str"))
-    return safe.set_axis(_defused(pd.Series(table.columns, dtype="str")), axis=1)
-
-
-def _defused(text: pd.Series) -> pd.Series:
-    return text.mask(text.str.match(FORMULA) & ~text.str.fullmatch(NUMBER), "'" + text)
+    table = delimited.with_short_times(table)
+    if isinstance(path, str | Path):
+        delimited.write_pieces(sizes.cut([table], sizes.USUAL_ROWS), Path(path))
+    else:
+        path.write((delimited.header(table) + delimited.lines(table)).decode())
 
 
 def _numbers(cells: pd.DataFrame, problems: list[str]) -> dict[str, pd.Series]:

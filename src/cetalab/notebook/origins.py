@@ -1,15 +1,18 @@
 """The three kinds of data: the authors' published files, a simulation, or the user's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from cetalab.errors import InputError, listing, nearest
+from cetalab.io.files import find_files
+from cetalab.io.tables import TABLE_SUFFIXES
 from cetalab.notebook import published_files, results_folder
 
 __all__ = ["Origin", "locate", "locate_several"]
 
+SIDE_FILES = {*TABLE_SUFFIXES, ".boris", ".gz", ".zip"}  # what a folder of labels may hold
 KEYWORDS = ("auto", "published", "simulated")
 NOTICE = "cetalab_notice"  # marks the output that says which data a notebook has
 Kind = Literal["published", "simulated", "own"]
@@ -124,6 +127,21 @@ def of_path(
         )
     files = (path,) if path.is_file() else ()
     return Origin("own", f"Your own data: {path.resolve().name}.", path, files)
+
+
+def side_files(given: Iterable[str | Path | None]) -> list[Path]:
+    """Each file that is named, and the tables in each folder."""
+    found = []
+    for path in (Path(name).expanduser() for name in given if name):
+        if not path.exists():
+            raise InputError(f"There is no file {str(path)!r}.")
+        if run := results_folder.read_run(path):
+            found += [path / name for name in run["tables"] if (path / name).is_file()]
+        elif path.is_dir():
+            found += find_files(path, SIDE_FILES, may_be_none=True)
+        else:
+            found.append(path)
+    return found
 
 
 def check_output(origin: Origin, out: Path) -> None:

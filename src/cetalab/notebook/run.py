@@ -1,12 +1,10 @@
 """What a notebook keeps of its run: parameters, figures, tables, the scorecard and run.json."""
 
 import os
-import platform
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +16,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cetalab.errors import InputError, listing
-from cetalab.io import tables
-from cetalab.io.files import Problem, checksum, find_files, problem_table
+from cetalab.io.files import Problem, checksum, problem_table
 from cetalab.io.inventory import COLUMNS, UNDATED, Inventory
 from cetalab.io.model_file import FILE, Model
-from cetalab.notebook import origins, packaged, parameters, results_folder, scorecard
+from cetalab.io.pieces import delimited, sizes
+from cetalab.io.pieces.disk_table import DiskTable
+from cetalab.notebook import origins, packaged, parameters, results_folder, run_json, scorecard
 from cetalab.notebook.cells import Kept
 from cetalab.notebook.live_parameters import LiveParameters
 from cetalab.notebook.origins import Origin
 from cetalab.notebook.source import Source
-from cetalab.notebook.staging import Staging
+from cetalab.notebook.staging import Content, Staging, write_rows
 from cetalab.plotting import images
 from cetalab.plotting.timelines import plot_timeline
 
 __all__ = ["Run"]
 
-LIBRARIES = ["cetalab", "numpy", "scipy", "pandas", "xarray", "scikit-learn", "numba", "matplotlib"]
 ROWS_SHOWN = 40
 PROBLEMS_SHOWN = 10
 WHOLE_CELLS = "display.max_colwidth", None, "display.expand_frame_repr", False
-SIDE_FILES = {*tables.TABLE_SUFFIXES, ".boris", ".gz", ".zip"}  # what a folder of labels may hold
 LATEST = "_cetalab_run"  # under which a notebook's namespace holds its run
 RUN_ALL = "Nothing was saved. Choose Restart Kernel and Run All Cells."
 
@@ -104,7 +101,7 @@ class Run:
         self._refuse_parameters_of_a_table(origin)
         self._hold(origin)
         self._keep("data", "source", source)
-        for path in [*origin.files, *_side_files(also)]:
+        for path in [*origin.files, *origins.side_files(also)]:
             name = path.name if origin.kind == "published" else str(path)
             self._keep("input", name, (path, checksum(path)))
         self._kept.outdate_later_cells_if_changed("inputs", self._kept.of_kind("input"))
@@ -173,6 +170,18 @@ class Run:
             self.show(table.head(rows), digits=digits, kind=kind)
             if len(table) > rows:
                 print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
+
+    def detections(self, pieces: Iterable[pd.DataFrame], name: str) -> DiskTable:
+        """Keep a table of any length, which comes a piece at a time, and return it as it is kept.
+
+        It becomes ``tables/name.parquet``, and also ``name.csv`` or, beyond the million rows that
+        Excel opens, ``name_001.csv`` and so on.
+        """
+        marked = (piece.assign(data_origin=self._kind) for piece in sizes.gathered(pieces))
+        table = DiskTable.write(marked, self.place(f"{name}.parquet"))
+        for file_name, rows in delimited.csv_files(name, len(table)).items():
+            self._keep("table", f"tables/{file_name}", partial(write_rows, table, rows))
+        return table
 
     def show(self, table: pd.DataFrame, *, digits: int = 3, kind: str | None = None) -> None:
         """Show a table without keeping it, and say if it is simulated where the data is not."""
@@ -381,11 +390,21 @@ class Run:
         contents |= {
             name: path for name, path in self._kept.of_kind("file").items() if path.is_file()
         }
-        record = self._record(card, ends_here, list(contents))
+        record = run_json.record_of(
+            self._kept,
+            self._source,
+            notebook=self.notebook,
+            parameters=self.parameters,
+            changed=self._changed_settings,
+            seconds=time.monotonic() - self._started,
+            verdicts=scorecard.totals(card),
+            ends_here=ends_here,
+            names=list(contents),
+        )
         for note in self._staged().commit(contents, record, marks=self._marks(), read=self._read()):
             print(note)
 
-    def _tables(self) -> dict[str, pd.DataFrame]:
+    def _tables(self) -> dict[str, Content]:
         kept = self._kept.of_kind("table")
         problems = self._kept.of_kind("problem").values()
         if problems or "lists problems" in self._kept.of_kind("data"):
@@ -409,37 +428,6 @@ class Run:
         paths = self._inventory.table["path"] if self._inventory else [origin.path]
         return {results_folder.mark(path) for path in map(Path, paths) if path.exists()}
 
-    def _record(self, card: pd.DataFrame, ends_here: str, names: list[str]) -> dict[str, Any]:
-        """What goes into ``run.json``."""
-        figures = self._kept.of_kind("figure")
-        inputs = self._kept.of_kind("input")
-        versions = {"python": platform.python_version()}
-        versions |= {library: version(library) for library in LIBRARIES}
-        return {
-            "format_version": results_folder.FORMAT_VERSION,
-            "notebook": self.notebook,
-            "study": self.origin.study,
-            "finished_utc": datetime.now(UTC).isoformat(timespec="seconds"),
-            "seconds": round(time.monotonic() - self._started, 1),
-            "data": {
-                "kind": self.origin.kind,
-                "shows": self._kind,
-                "has_simulated_figures": any(kind == "simulated" for *_, kind in figures.values()),
-                "notice": self.origin.notice,
-                "notes": list(self._kept.of_kind("note").values()),
-            },
-            "seed": self.parameters["seed"],
-            "parameters": self.parameters,
-            "changed_parameters": self._changed_settings,
-            "versions": versions,
-            "input_sha256": {name: sha256 for name, (_, sha256) in inputs.items()},
-            "headlines": self._kept.of_kind("headline"),
-            "verdicts": scorecard.totals(card),
-            "ends_here": ends_here,
-            "figures": {name: caption for name, (_, caption, _) in figures.items()},
-            "tables": [name for name in names if name.startswith("tables/")],
-        }
-
 
 def _say(text: str) -> None:
     if text:
@@ -451,21 +439,6 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
     if table.columns.nlevels > 1:
         table = table.set_axis([" ".join(map(str, name)) for name in table], axis=1)
     return table.reset_index(drop=not any(table.index.names))
-
-
-def _side_files(given: Iterable[str | Path | None]) -> list[Path]:
-    """Each file that is named, and the tables in each folder."""
-    found = []
-    for path in (Path(name).expanduser() for name in given if name):
-        if not path.exists():
-            raise InputError(f"There is no file {str(path)!r}.")
-        if run := results_folder.read_run(path):
-            found += [path / name for name in run["tables"] if (path / name).is_file()]
-        elif path.is_dir():
-            found += find_files(path, SIDE_FILES, may_be_none=True)
-        else:
-            found.append(path)
-    return found
 
 
 def _escaped(text: str) -> str:

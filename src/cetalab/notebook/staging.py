@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 import weakref
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,16 @@ from filelock import BaseFileLock
 
 from cetalab.errors import InputError
 from cetalab.io import tables
+from cetalab.io.pieces import delimited, sizes
+from cetalab.io.pieces.disk_table import DiskTable
 from cetalab.notebook import results_folder
 
 PREFIX = ".unfinished"
 UNSAFE = r'[<>:"/\\|?*%\x00-\x1f]'  # in a file's name on some system, and the escape itself
 LONGEST_NAME_BYTES = 200
+
+# What a file is to hold, the file to copy, or the function that writes it.
+type Content = bytes | pd.DataFrame | Path | Callable[[Path], None]
 
 
 class Staging:
@@ -48,7 +53,7 @@ class Staging:
 
     def commit(
         self,
-        contents: Mapping[str, bytes | pd.DataFrame | Path],
+        contents: Mapping[str, Content],
         record: dict[str, Any],
         *,
         marks: Collection[str],
@@ -71,16 +76,23 @@ class Staging:
         results_folder.replace_all(results, ready, set_aside=moved, shelf=shelf, sources=marks)
         return notes
 
-    def _written(self, name: str, content: bytes | pd.DataFrame | Path) -> Path:
+    def _written(self, name: str, content: Content) -> Path:
         path = self.folder / "ready" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, bytes):
             path.write_bytes(content)
         elif isinstance(content, Path):
             shutil.copyfile(content, path)
-        else:
+        elif isinstance(content, pd.DataFrame):
             tables.write_csv(content, path)
+        else:
+            content(path)
         return path
+
+
+def write_rows(table: DiskTable, rows: slice, path: Path) -> None:
+    """Those rows of a long table as CSV."""
+    delimited.write_pieces(sizes.cut(table.pieces(rows=rows), sizes.USUAL_ROWS), path)
 
 
 def clear_abandoned(results: Path) -> None:

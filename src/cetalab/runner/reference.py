@@ -28,6 +28,8 @@ THROUGH_OBJECTS = [
     "cetalab.compute.batch",
     "cetalab.io.inventory",
     "cetalab.io.model_file",
+    "cetalab.io.period",
+    "cetalab.io.pieces.disk_table",
     "cetalab.notebook.source",
 ]
 

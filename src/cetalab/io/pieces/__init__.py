@@ -1,0 +1,1 @@
+"""Tables too long for memory, which are read and written a piece at a time."""
