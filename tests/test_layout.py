@@ -1,6 +1,8 @@
 """Imports point one way: runner, then studies, then the shared modules."""
 
 import ast
+import subprocess
+import sys
 from collections import Counter
 from graphlib import TopologicalSorter
 from importlib import import_module
@@ -56,3 +58,13 @@ def test_no_function_hides_a_module_of_its_name():
         module = import_module(f"cetalab.{name}")
         parent, _, child = module.__name__.rpartition(".")
         assert getattr(import_module(parent), child) is module
+
+
+def test_importing_a_study_imports_no_library_yet_offers_every_name():
+    script = f"import sys; from cetalab import {', '.join(STUDIES)}; print(*sys.modules)"
+    assert "numpy" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    for name in (name for name, path in MODULES.items() if path.stem == "__init__"):
+        package = import_module(f"cetalab.{name}".removesuffix(".__init__"))
+        for exported in getattr(package, "__all__", []):
+            assert exported in dir(package) and hasattr(package, exported)
+        assert not hasattr(package, "misspelt")

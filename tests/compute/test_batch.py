@@ -50,9 +50,7 @@ def test_a_full_disk_and_a_power_cut_cost_only_what_was_being_written(tmp_path, 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(zipfile.ZipFile, "writestr", fail)
         squares([1, 2, 3], tmp_path, [])
-    assert (
-        sum(path.is_file() for path in tmp_path.rglob("*")) == 3
-    )  # two results, and a tag
+    assert sum(path.is_file() for path in tmp_path.rglob("*")) == 3  # two results, and a tag
     next(tmp_path.glob("*.zip")).write_bytes(b"")
     assert squares([3, 2, 1, 4], tmp_path, done := []) == [9, 4, 1, 16]
     assert len(done) == 3 and {3, 4} < set(done)

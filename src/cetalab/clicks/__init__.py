@@ -21,54 +21,65 @@ bands. `settings_for` shows what follows from that.
 `cetalab.clicks.extras` has what we added to the paper, and `cetalab.clicks.plots` the figures.
 """
 
-from cetalab.clicks.claims import claimed_values
-from cetalab.clicks.classification.accuracy import accuracy_table, share_right
-from cetalab.clicks.classification.balanced_forest import BalancedForest
-from cetalab.clicks.classification.bands import band_level_db
-from cetalab.clicks.classification.model import class_probabilities, fit_model
-from cetalab.clicks.classification.presence import hourly_presence, tally_presence, weekly_presence
-from cetalab.clicks.classification.protocol import Evaluation, evaluate
-from cetalab.clicks.classification.ratios import (
-    band_levels,
-    frequency_axis_shift,
-    ratio_statistics,
-    tol_ratios,
-)
-from cetalab.clicks.classification.sensitivity import (
-    accuracy_by_draw,
-    one_ratio_accuracy,
-    ratio_importance,
-)
-from cetalab.clicks.classification.splits import TrainOnOneSite, one_split
-from cetalab.clicks.detection.archive import Detection, clicks_of, detect_all
-from cetalab.clicks.detection.click_types import ClickTypes, type_clicks
-from cetalab.clicks.detection.clips import Clips
-from cetalab.clicks.detection.from_sound import detect
-from cetalab.clicks.detection.hourly import hourly_effort, hourly_events
-from cetalab.clicks.detection.measures import Measures, measure_clicks
-from cetalab.clicks.detection.settings import Settings, settings_for
-from cetalab.clicks.detection.spectra import Spectrum, click_spectra, noise_spectra
-from cetalab.clicks.detection.trigger import Trigger, find_clips, running_means
-from cetalab.clicks.events import (
-    event_counts,
-    event_table,
-    example_events,
-    examples_of_classes,
-    make_events,
-)
-from cetalab.clicks.io.earlier_run import why_no_training
-from cetalab.clicks.io.event_tables import read_events, spectra_table
-from cetalab.clicks.io.excerpts import example_recording
-from cetalab.clicks.io.exports import click_table, raven_tables, spectrum_levels, with_time_utc
-from cetalab.clicks.io.hour_labels import labels_of_hours, with_labels
-from cetalab.clicks.io.measurements import load_measurements
-from cetalab.clicks.io.pgdf import read_pgdf
-from cetalab.clicks.io.published import published_clips
-from cetalab.clicks.io.recordings import load_recordings
-from cetalab.clicks.io.saved_model import load_model
-from cetalab.clicks.review.events import events_to_review
-from cetalab.clicks.simulate.sound import simulate_audio
-from cetalab.clicks.simulate.spectra import simulate_events
+from typing import TYPE_CHECKING
+
+from cetalab.exports import on_first_use
+
+if TYPE_CHECKING:
+    from cetalab.clicks.claims import claimed_values
+    from cetalab.clicks.classification.accuracy import accuracy_table, share_right
+    from cetalab.clicks.classification.balanced_forest import BalancedForest
+    from cetalab.clicks.classification.bands import band_level_db
+    from cetalab.clicks.classification.model import class_probabilities, fit_model
+    from cetalab.clicks.classification.presence import (
+        hourly_presence,
+        tally_presence,
+        weekly_presence,
+    )
+    from cetalab.clicks.classification.protocol import Evaluation, evaluate
+    from cetalab.clicks.classification.ratios import (
+        band_levels,
+        frequency_axis_shift,
+        ratio_statistics,
+        tol_ratios,
+    )
+    from cetalab.clicks.classification.sensitivity import (
+        accuracy_by_draw,
+        one_ratio_accuracy,
+        ratio_importance,
+    )
+    from cetalab.clicks.classification.splits import TrainOnOneSite, one_split
+    from cetalab.clicks.detection.archive import Detection, clicks_of, detect_all
+    from cetalab.clicks.detection.click_types import ClickTypes, type_clicks
+    from cetalab.clicks.detection.clips import Clips
+    from cetalab.clicks.detection.from_sound import detect
+    from cetalab.clicks.detection.hourly import hourly_effort, hourly_events
+    from cetalab.clicks.detection.measures import Measures, measure_clicks
+    from cetalab.clicks.detection.settings import Settings, settings_for
+    from cetalab.clicks.detection.spectra import Spectrum, click_spectra, noise_spectra
+    from cetalab.clicks.detection.trigger import Trigger, find_clips, running_means
+    from cetalab.clicks.events import (
+        event_counts,
+        event_table,
+        example_events,
+        examples_of_classes,
+        make_events,
+    )
+    from cetalab.clicks.io.earlier_run import why_no_training
+    from cetalab.clicks.io.event_tables import read_events, spectra_table
+    from cetalab.clicks.io.excerpts import example_recording
+    from cetalab.clicks.io.exports import click_table, raven_tables, spectrum_levels, with_time_utc
+    from cetalab.clicks.io.hour_labels import labels_of_hours, with_labels
+    from cetalab.clicks.io.measurements import load_measurements
+    from cetalab.clicks.io.pgdf import read_pgdf
+    from cetalab.clicks.io.published import published_clips
+    from cetalab.clicks.io.recordings import load_recordings
+    from cetalab.clicks.io.saved_model import load_model
+    from cetalab.clicks.review.events import events_to_review
+    from cetalab.clicks.simulate.sound import simulate_audio
+    from cetalab.clicks.simulate.spectra import simulate_events
+else:
+    __getattr__, __dir__ = on_first_use(__name__)
 
 __all__ = [  # noqa: RUF022
     # From recordings to events

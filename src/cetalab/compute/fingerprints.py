@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,7 @@ _version = cache(version)
 
 
 def _constants(module: str) -> list[str]:
-    members = vars(sys.modules[module]) if module in sys.modules else {}
+    members = vars(import_module(module))  # whether or not anything has used it yet
     return [
         f"{name}={value!r}"
         for name, value in members.items()

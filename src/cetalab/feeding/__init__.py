@@ -12,95 +12,106 @@ Beyond the paper, `fit_behaviours`, `cross_validate_behaviours` and `find_behavi
 for any other behaviour, whether it is marked as bouts or as point events such as lunges.
 """
 
-from cetalab.feeding.budgets.breakdowns import dive_shape_errors, feeding_by, kinematics_by_state
-from cetalab.feeding.budgets.gape import Growth, gape_m2, length_m
-from cetalab.feeding.budgets.species import unlike_model
-from cetalab.feeding.budgets.timeline import bouts, disagreement, rows_of, why_nothing_to_learn
-from cetalab.feeding.budgets.volumes import (
-    Errors,
-    by_daylight,
-    daily_hours,
-    filtration,
-    without_rate,
-)
-from cetalab.feeding.claims import classification_values, preparation_values
-from cetalab.feeding.classification.accuracy import (
-    confusion,
-    held_out_score,
-    in_words,
-    scores,
-    strictest,
-)
-from cetalab.feeding.classification.candidates import (
-    LSTM,
-    PAPERS_CHOICE,
-    Candidate,
-    make_candidates,
-)
-from cetalab.feeding.classification.cross_validation import count_seconds, cross_validate
-from cetalab.feeding.classification.lstm import LstmSize
-from cetalab.feeding.classification.matching import settings_for
-from cetalab.feeding.classification.prediction import Predictions, predict_all, slip_agreement
-from cetalab.feeding.classification.predictors import predictor_table
-from cetalab.feeding.classification.saving import (
-    budget_options,
-    describe_model,
-    load_model,
-    parts_of,
-    with_behaviours,
-    with_record,
-)
-from cetalab.feeding.classification.selection import Selection, select_tags
-from cetalab.feeding.classification.splits import (
-    BlocksOfTime,
-    RandomRows,
-    Split,
-    make_splits,
-    make_splitters,
-)
-from cetalab.feeding.classification.svm import GaussianSvm
-from cetalab.feeding.classification.training import fit, fit_all
-from cetalab.feeding.extras.behaviours.finder import Finding
-from cetalab.feeding.extras.behaviours.learning import (
-    chances,
-    cross_validate_behaviours,
-    fit_behaviours,
-)
-from cetalab.feeding.extras.behaviours.records import Found, bout_table, find_behaviours
-from cetalab.feeding.extras.behaviours.scoring import behaviour_scores
-from cetalab.feeding.extras.behaviours.tallies import match_events
-from cetalab.feeding.extras.plausibility import (
-    Plausibility,
-    check_all,
-    check_audits,
-    check_predictions,
-    choose_model,
-    model_table,
-    unused_checks,
-    usable_checks,
-    why_chosen,
-    worst_case,
-)
-from cetalab.feeding.extras.sensor_limits import screen
-from cetalab.feeding.extras.zero_offset import ZeroOffset, correct_offset
-from cetalab.feeding.io.audits.boris import read_boris
-from cetalab.feeding.io.audits.labelling import label_tag
-from cetalab.feeding.io.deployment import Deployment
-from cetalab.feeding.io.formats.any_format import read_tag
-from cetalab.feeding.io.loaders import load_measurements, load_recordings, one_tag
-from cetalab.feeding.marks import as_feeding
-from cetalab.feeding.motion.all_tags import PreparedTags, prepare_all
-from cetalab.feeding.motion.daylight import add_daylight
-from cetalab.feeding.motion.dives import Dives, add_dives, count_shapes, find_dives
-from cetalab.feeding.motion.effort import Effort, add_effort
-from cetalab.feeding.motion.fluking import Fluking, add_fluking
-from cetalab.feeding.motion.orientation import Posture, add_posture, to_whale_frame
-from cetalab.feeding.motion.preparation import Preparation, mark_prepared, prepare
-from cetalab.feeding.motion.resampling import resample
-from cetalab.feeding.motion.speed import Jiggle, add_speed
-from cetalab.feeding.motion.track import Reckoning, pseudotrack, time_in_places, without_place
-from cetalab.feeding.simulate import simulate_tag
-from cetalab.feeding.tags import make_tag
+from typing import TYPE_CHECKING
+
+from cetalab.exports import on_first_use
+
+if TYPE_CHECKING:
+    from cetalab.feeding.budgets.breakdowns import (
+        dive_shape_errors,
+        feeding_by,
+        kinematics_by_state,
+    )
+    from cetalab.feeding.budgets.gape import Growth, gape_m2, length_m
+    from cetalab.feeding.budgets.species import unlike_model
+    from cetalab.feeding.budgets.timeline import bouts, disagreement, rows_of, why_nothing_to_learn
+    from cetalab.feeding.budgets.volumes import (
+        Errors,
+        by_daylight,
+        daily_hours,
+        filtration,
+        without_rate,
+    )
+    from cetalab.feeding.claims import classification_values, preparation_values
+    from cetalab.feeding.classification.accuracy import (
+        confusion,
+        held_out_score,
+        in_words,
+        scores,
+        strictest,
+    )
+    from cetalab.feeding.classification.candidates import (
+        LSTM,
+        PAPERS_CHOICE,
+        Candidate,
+        make_candidates,
+    )
+    from cetalab.feeding.classification.cross_validation import count_seconds, cross_validate
+    from cetalab.feeding.classification.lstm import LstmSize
+    from cetalab.feeding.classification.matching import settings_for
+    from cetalab.feeding.classification.prediction import Predictions, predict_all, slip_agreement
+    from cetalab.feeding.classification.predictors import predictor_table
+    from cetalab.feeding.classification.saving import (
+        budget_options,
+        describe_model,
+        load_model,
+        parts_of,
+        with_behaviours,
+        with_record,
+    )
+    from cetalab.feeding.classification.selection import Selection, select_tags
+    from cetalab.feeding.classification.splits import (
+        BlocksOfTime,
+        RandomRows,
+        Split,
+        make_splits,
+        make_splitters,
+    )
+    from cetalab.feeding.classification.svm import GaussianSvm
+    from cetalab.feeding.classification.training import fit, fit_all
+    from cetalab.feeding.extras.behaviours.finder import Finding
+    from cetalab.feeding.extras.behaviours.learning import (
+        chances,
+        cross_validate_behaviours,
+        fit_behaviours,
+    )
+    from cetalab.feeding.extras.behaviours.records import Found, bout_table, find_behaviours
+    from cetalab.feeding.extras.behaviours.scoring import behaviour_scores
+    from cetalab.feeding.extras.behaviours.tallies import match_events
+    from cetalab.feeding.extras.plausibility import (
+        Plausibility,
+        check_all,
+        check_audits,
+        check_predictions,
+        choose_model,
+        model_table,
+        unused_checks,
+        usable_checks,
+        why_chosen,
+        worst_case,
+    )
+    from cetalab.feeding.extras.sensor_limits import screen
+    from cetalab.feeding.extras.zero_offset import ZeroOffset, correct_offset
+    from cetalab.feeding.io.audits.boris import read_boris
+    from cetalab.feeding.io.audits.labelling import label_tag
+    from cetalab.feeding.io.deployment import Deployment
+    from cetalab.feeding.io.formats.any_format import read_tag
+    from cetalab.feeding.io.loaders import load_measurements, load_recordings, one_tag
+    from cetalab.feeding.marks import as_feeding
+    from cetalab.feeding.motion.all_tags import PreparedTags, prepare_all
+    from cetalab.feeding.motion.daylight import add_daylight
+    from cetalab.feeding.motion.dives import Dives, add_dives, count_shapes, find_dives
+    from cetalab.feeding.motion.effort import Effort, add_effort
+    from cetalab.feeding.motion.fluking import Fluking, add_fluking
+    from cetalab.feeding.motion.orientation import Posture, add_posture, to_whale_frame
+    from cetalab.feeding.motion.preparation import Preparation, mark_prepared, prepare
+    from cetalab.feeding.motion.resampling import resample
+    from cetalab.feeding.motion.speed import Jiggle, add_speed
+    from cetalab.feeding.motion.track import Reckoning, pseudotrack, time_in_places, without_place
+    from cetalab.feeding.simulate import simulate_tag
+    from cetalab.feeding.tags import make_tag
+else:
+    __getattr__, __dir__ = on_first_use(__name__)
 
 __all__ = [  # noqa: RUF022  # in the order of the method
     # Tags and audits

@@ -9,15 +9,22 @@ On events, `band_pair_separation` tries other bands, `votes_over_seeds` other se
 `with_safeguards` puts them in a model.
 """
 
-from cetalab.clicks.extras.assigning import assign_species, whale_events
-from cetalab.clicks.extras.band_pairs import band_pair_separation
-from cetalab.clicks.extras.low_rate import at_96_khz
-from cetalab.clicks.extras.rule import SpeciesRule, fit_rule, rule_scores
-from cetalab.clicks.extras.safeguards import with_safeguards
-from cetalab.clicks.extras.screen import Screen, fit_screen, screen_scores, screen_votes
-from cetalab.clicks.extras.seeds import close_calls, votes_over_seeds
-from cetalab.clicks.extras.shapes import FineBands
-from cetalab.clicks.extras.unseen import calls_on_unseen
+from typing import TYPE_CHECKING
+
+from cetalab.exports import on_first_use
+
+if TYPE_CHECKING:
+    from cetalab.clicks.extras.assigning import assign_species, whale_events
+    from cetalab.clicks.extras.band_pairs import band_pair_separation
+    from cetalab.clicks.extras.low_rate import at_96_khz
+    from cetalab.clicks.extras.rule import SpeciesRule, fit_rule, rule_scores
+    from cetalab.clicks.extras.safeguards import with_safeguards
+    from cetalab.clicks.extras.screen import Screen, fit_screen, screen_scores, screen_votes
+    from cetalab.clicks.extras.seeds import close_calls, votes_over_seeds
+    from cetalab.clicks.extras.shapes import FineBands
+    from cetalab.clicks.extras.unseen import calls_on_unseen
+else:
+    __getattr__, __dir__ = on_first_use(__name__)
 
 __all__ = [  # noqa: RUF022
     "assign_species",
