@@ -38,3 +38,10 @@ def test_a_file_that_only_touches_the_period_is_left_out_with_its_problems():
 def test_a_period_that_cannot_be_used_says_why(start, end, clock, message):
     with pytest.raises(InputError, match=message):
         Period.of(start, end).files_of(hours(clock))
+
+
+def test_effort_is_cut_at_both_edges():
+    effort = Period.of("2019-08-06 01:45", "2019-08-06 02:10").cut(hours().table)
+    assert effort["seconds"].tolist() == [900, 600]
+    assert effort["start"].dt.strftime("%H:%M").tolist() == ["01:45", "02:00"]
+    assert Period.of().cut(hours().table).equals(hours().table)

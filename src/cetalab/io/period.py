@@ -11,6 +11,8 @@ from cetalab.io.inventory import UNDATED, Inventory
 
 __all__ = ["Period"]
 
+SECOND = pd.Timedelta(seconds=1)
+
 Moment = str | date | None
 
 
@@ -65,6 +67,15 @@ class Period:
         ends = starts + pd.to_timedelta(seconds, "s")
         return self._is_early_enough(starts) & (self.start is None or ends > self.start)
 
+    def cut(self, stretches: pd.DataFrame) -> pd.DataFrame:
+        """The stretches, each with a ``start`` and ``seconds``, shortened to the period."""
+        inside = stretches[self.overlaps(stretches["start"], stretches["seconds"])]
+        start = inside["start"].clip(lower=self.start)
+        seconds = inside["seconds"] - (start - inside["start"]) / SECOND
+        if self.end is not None:
+            seconds = seconds.clip(upper=(self.end - start) / SECOND)
+        return inside.assign(start=start, seconds=seconds)
+
     def files_of(self, inventory: Inventory) -> Inventory:
         """The inventory of the files that reach into the period. It is an error if none does.
 
@@ -78,7 +89,8 @@ class Period:
                 f"start and end need the time of every file, and {is_undated.sum()} have none, "
                 f"such as {table['path'][is_undated].iloc[0]}. Leave them out, or set time_pattern."
             )
-        is_inside = self.overlaps(table["start"], table["seconds"])
+        unbroken = table if inventory.pieces is None else inventory.pieces
+        is_inside = table["path"].isin(self.cut(unbroken)["path"])
         if not is_inside.any():
             stretches = inventory.stretches()
             raise InputError(
@@ -86,7 +98,7 @@ class Period:
                 f"{stretches['start'].min():%Y-%m-%d %H:%M:%S} to "
                 f"{stretches['end'].max():%Y-%m-%d %H:%M:%S}. Change start and end."
             )
-        outside = set(table["path"]) - set(table["path"][is_inside])
+        outside = set(table["path"][~is_inside])
         pieces = inventory.pieces
         return replace(
             inventory,

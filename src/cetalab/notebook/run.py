@@ -171,12 +171,14 @@ class Run:
             if len(table) > rows:
                 print(f"The first {rows} of {len(table)} rows; tables/{name}.csv has them all.")
 
-    def detections(self, pieces: Iterable[pd.DataFrame], name: str) -> DiskTable:
+    def detections(self, pieces: Iterable[pd.DataFrame] | None, name: str) -> DiskTable | None:
         """Keep a table of any length, which comes a piece at a time, and return it as it is kept.
 
         It becomes ``tables/name.parquet``, and also ``name.csv`` or, beyond the million rows that
-        Excel opens, ``name_001.csv`` and so on.
+        Excel opens, ``name_001.csv`` and so on. None keeps nothing.
         """
+        if pieces is None:
+            return None
         marked = (piece.assign(data_origin=self._kind) for piece in sizes.gathered(pieces))
         table = DiskTable.write(marked, self.place(f"{name}.parquet"))
         for file_name, rows in delimited.csv_files(name, len(table)).items():

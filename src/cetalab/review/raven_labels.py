@@ -46,7 +46,7 @@ class VerdictColumns:
             paths = [each for each in find_files(path, {".txt"}) if is_raven(each)]
         if not paths:
             raise InputError(f"{path} holds no Raven table, whose name would end in {ENDING}.")
-        selections = pd.concat(map(raven.read_selections, paths), ignore_index=True)
+        selections = pd.concat(map(self._distinct_rows, paths), ignore_index=True)
         if lacking := [name for name in self.names if name not in selections]:
             raise InputError(
                 f"{path.name} has no column {listing(lacking)}. Of Raven's tables, only those that "
@@ -76,6 +76,10 @@ class VerdictColumns:
         labels.index = pd.RangeIndex(1, len(labels) + 1, name="line")
         labels.attrs = {"source": source}
         return labels
+
+    def _distinct_rows(self, path: Path) -> pd.DataFrame:
+        """A season's tables would not fit in memory together, but they repeat few verdicts."""
+        return raven.read_selections(path).filter(self.names).drop_duplicates()
 
     def _refuse_disputed(self, hers: pd.DataFrame, source: str) -> None:
         for group, words in hers.groupby(self.group)[self.label]:

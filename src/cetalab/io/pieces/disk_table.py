@@ -44,6 +44,11 @@ class DiskTable:
     ``len(table)`` counts its rows, `pieces` goes through them in little memory, and `read` gives a
     DataFrame of some or all. It comes from `open`, from `write`, or from a batch's results.
 
+    Attributes
+    ----------
+    stored
+        Its pieces in order, unread. Each has ``n_rows`` and ``load(columns)``.
+
     Examples
     --------
     >>> days = (pd.DataFrame({"day": day, "level_db": [120, 130]}) for day in (1, 2, 3))
@@ -57,7 +62,7 @@ class DiskTable:
     """
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        self._pieces = [piece for piece in pieces if piece.n_rows] or list(pieces[:1])
+        self.stored = [piece for piece in pieces if piece.n_rows] or list(pieces[:1])
 
     @classmethod
     def open(cls, path: str | Path) -> DiskTable:
@@ -102,7 +107,7 @@ class DiskTable:
         return cls.open(path)
 
     def __len__(self) -> int:
-        return sum(piece.n_rows for piece in self._pieces)
+        return sum(piece.n_rows for piece in self.stored)
 
     def __repr__(self) -> str:
         return f"DiskTable of {len(self):,} rows: {listing(self.columns, most=30)}"
@@ -122,7 +127,7 @@ class DiskTable:
         numbers = self._numbers(rows)
         is_empty = True
         end = 0
-        for piece in self._pieces:
+        for piece in self.stored:
             start = end
             end = start + piece.n_rows
             chosen = _between(numbers, start, end)
@@ -158,10 +163,10 @@ class DiskTable:
 
     @cached_property
     def _no_rows(self) -> pd.DataFrame:
-        if not self._pieces:
+        if not self.stored:
             return pd.DataFrame()
         # A slice would keep the whole piece in memory.
-        return self._pieces[0].load(None).take([]).reset_index(drop=True)
+        return self.stored[0].load(None).take([]).reset_index(drop=True)
 
     def _check(self, names: Sequence[str]) -> None:
         if missing := [name for name in names if name not in self._no_rows]:
