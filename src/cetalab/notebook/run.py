@@ -143,9 +143,9 @@ class Run:
             _say(otherwise)
             return
         is_from_elsewhere = kind == "published" and self.origin.is_from_elsewhere
-        png = images.stamped_png(drawing, "elsewhere" if is_from_elsewhere else kind)
-        self._keep("figure", f"figures/{name}.png", (png, caption, kind))
-        display(Image(images.for_screen(png), alt=caption))
+        image = images.stamped(drawing, "elsewhere" if is_from_elsewhere else kind)
+        self._keep("figure", f"figures/{name}.png", (images.for_print(image), caption, kind))
+        display(Image(images.for_screen(image), alt=caption))
 
     def table(
         self,

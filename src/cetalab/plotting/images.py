@@ -6,8 +6,11 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from PIL import Image
 
+DPI = 250
+MARGIN = 0.06  # inches
 STAMPS: dict[str, dict[str, Any]] = {
     "published": {"s": "Published data", "color": "0.45", "size": 6},
     "elsewhere": {"s": "Real data, not the paper's", "color": "0.45", "size": 6},
@@ -16,22 +19,39 @@ STAMPS: dict[str, dict[str, Any]] = {
 }
 
 
-def stamped_png(drawing: Figure | Axes, kind: str) -> bytes:
+def stamped(drawing: Figure | Axes, kind: str) -> Image.Image:
     """Close a figure, and return it at print size with its kind of data inside the image."""
     figure = drawing.get_figure(root=True)
-    png = io.BytesIO()
     assert figure is not None
     figure.text(1, 0, ha="right", va="top", **STAMPS[kind])
-    figure.savefig(png, format="png", metadata={"Software": None})
+    figure.set_dpi(DPI)
+    pixels = io.BytesIO()
+    figure.savefig(pixels, format="tiff", dpi=DPI, bbox_inches=_laid_out(figure))
     plt.close(figure)
+    return Image.open(pixels).convert("RGB")
+
+
+def for_print(image: Image.Image) -> bytes:
+    """As a PNG file."""
+    png = io.BytesIO()
+    image.save(png, "png", dpi=(DPI, DPI), compress_level=3)  # nearly as small as 6, and faster
     return png.getvalue()
 
 
-def for_screen(png: bytes) -> bytes:
-    """A half-size, 256-colour copy, which keeps a notebook under a megabyte."""
-    small = io.BytesIO()
-    with Image.open(io.BytesIO(png)) as image:
-        image.convert("RGB").reduce(2).quantize(method=Image.Quantize.MAXCOVERAGE).save(
-            small, "png"
-        )
-    return small.getvalue()
+def for_screen(image: Image.Image) -> bytes:
+    """A half-size, 256-colour PNG, which keeps a notebook under a megabyte."""
+    png = io.BytesIO()
+    small = image.reduce(2).quantize(method=Image.Quantize.FASTOCTREE)
+    # The paper's shade is averaged with the edges of letters, which would leave it grey.
+    small.putpalette([255 if level > 250 else level for level in small.getpalette() or ()])
+    small.save(png, "png")
+    return png.getvalue()
+
+
+def _laid_out(figure: Figure) -> Bbox:
+    """Fix the layout and return the box round it, which ``savefig`` would draw twice to find."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        figure.set_layout_engine(None)
+    return figure.get_tightbbox().padded(MARGIN)

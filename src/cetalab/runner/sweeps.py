@@ -184,6 +184,7 @@ def _save(table: pd.DataFrame, out: Path) -> list[str]:
     with plt.style.context(STYLE):
         figure = plot_sweep(table)
         if figure is not None:
-            png = images.stamped_png(figure, "simulated" if "simulated" in kinds else min(kinds))
+            image = images.stamped(figure, "simulated" if "simulated" in kinds else min(kinds))
+            png = images.for_print(image)
             notes += results_folder.put(out, FIGURE, png, keep_earlier=True)
     return notes
