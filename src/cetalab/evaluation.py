@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
-from sklearn.base import clone
-from sklearn.metrics import confusion_matrix
 
 from cetalab.errors import InputError, listing
 
@@ -26,11 +24,10 @@ def confusion(true: ArrayLike, predicted: ArrayLike, *, classes: Sequence[str]) 
     names = pd.Index(classes)
     counts = np.zeros((len(names), len(names)), int)
     if np.size(true):
-        # By number, since scikit-learn is slow to compare text.
         codes = [names.get_indexer(labels) for labels in (true, predicted)]
         if min(each.min() for each in codes) < 0:
             raise InputError(f"Some labels are not among the classes {listing(names)}.")
-        counts = confusion_matrix(*codes, labels=np.arange(len(names)))
+        np.add.at(counts, (codes[0], codes[1]), 1)
     return pd.DataFrame(counts, names.rename("true"), names.rename("predicted"))
 
 
@@ -88,6 +85,8 @@ def clopper_pearson(right: ArrayLike, total: ArrayLike, *, level: float = 0.95) 
 
 def seeded(estimator: Any, seed: int) -> Any:
     """An untrained copy of a scikit-learn classifier, with ``seed`` wherever it has none."""
+    from sklearn.base import clone  # slow to import, and most first notebooks train nothing
+
     if not hasattr(estimator, "get_params") or isinstance(estimator, type):
         raise InputError(
             "estimator must be a scikit-learn classifier, such as LogisticRegression(), not "

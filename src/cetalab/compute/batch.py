@@ -15,7 +15,7 @@ from cetalab.compute.cache import Tables
 from cetalab.compute.keys import Keys
 from cetalab.compute.progress import with_progress
 from cetalab.compute.store import FAILURES, Store, Stored
-from cetalab.compute.threads import import_dask_first, one_blas_thread, thread_map
+from cetalab.compute.threads import one_blas_thread, thread_map
 from cetalab.errors import InputError
 from cetalab.io import files
 from cetalab.io.files import Problem
@@ -170,7 +170,6 @@ def for_each(
         stored = do(part, entry) if lengths is None else Stored(lengths, entry)
         return _Finished(part, entry, stored, store)
 
-    import_dask_first()
     here = nullcontext((store.do_here, n_jobs))
     place = cluster.remotely(store.writer, step, scheduler) if scheduler else here
     with place as (do, n_threads), one_blas_thread():

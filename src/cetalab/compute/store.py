@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from cetalab.compute import cache as caching
 from cetalab.compute.cache import Lengths, Tables
+from cetalab.compute.threads import import_dask_first
 from cetalab.errors import InputError
 from cetalab.io import files
 
@@ -73,6 +74,8 @@ class Store:
         self._lock = threading.Lock()
 
     def do_here(self, part: Any, entry: Path | None) -> Stored:
+        with self._lock:
+            import_dask_first()
         tables = self.writer.work(part)
         if entry is None and self._takes_room(tables):
             return Stored(caching.lengths_of(tables), held=tables)

@@ -40,7 +40,7 @@ def thread_map[Item, Result](
 
 @cache
 def import_dask_first() -> None:
-    """Call this before threads that read or write files.
+    """Call this before any thread begins to read or write files.
 
     xarray's netCDF writer and DASCore import Dask when they are first used. xarray in another
     thread then finds it half imported, and fails.

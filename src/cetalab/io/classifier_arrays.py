@@ -6,11 +6,6 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from scipy.special import expit, softmax
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
 
 from cetalab.errors import InputError
 from cetalab.forest import Forest
@@ -50,6 +45,17 @@ def as_plain(classifier: Any) -> HasArrays:
         return classifier
     if isinstance(classifier, Forest):
         return Trees.of(classifier)
+    return _from_scikit_learn(classifier)
+
+
+def _from_scikit_learn(classifier: Any) -> HasArrays:
+    # These are slow to import, and only a user's own choice of classifier needs them.
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import StandardScaler
+
     if isinstance(classifier, RandomForestClassifier | ExtraTreesClassifier) and _votes(classifier):
         return Trees.of_scikit_learn(classifier)
     if isinstance(classifier, LogisticRegression | LinearDiscriminantAnalysis):
@@ -82,7 +88,7 @@ def _votes(ensemble: Any) -> bool:
     return not any((tree.impurity[tree.children_left < 0] > 1e-9).any() for tree in trees)
 
 
-def _after(scaler: StandardScaler, linear: Any) -> Linear:
+def _after(scaler: Any, linear: Any) -> Linear:
     weights = linear.coef_ / scaler.scale_ if scaler.with_std else linear.coef_
     shift = weights @ scaler.mean_ if scaler.with_mean else 0
     return Linear(weights, linear.intercept_ - shift)

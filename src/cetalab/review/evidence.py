@@ -16,6 +16,7 @@ from PIL import Image
 
 STEPS = 500  # across a panel, to which every place is rounded
 N_SHADES = 16  # of an image, which then packs two pixels into a byte
+PALETTE = colormaps["magma"](np.linspace(0, 1, N_SHADES), bytes=True)[:, :3].tobytes()
 PEAK = 0.7  # of full scale, which leaves room for the MP3's overshoot
 
 
@@ -118,8 +119,7 @@ def _axis(label: str, limits: tuple[float, float], is_logarithmic: bool) -> dict
 def _png(levels: np.ndarray) -> str:
     shades = np.round(np.nan_to_num(levels[::-1]).clip(0, 1) * (N_SHADES - 1)).astype(np.uint8)
     image = Image.fromarray(shades)
-    palette = colormaps["magma"](np.linspace(0, 1, N_SHADES), bytes=True)[:, :3]
-    image.putpalette(palette.tobytes())
+    image.putpalette(PALETTE)
     file = io.BytesIO()
     image.save(file, "PNG")
     return _address("image/png", file.getvalue())

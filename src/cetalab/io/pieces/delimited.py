@@ -61,17 +61,12 @@ def lines(table: pd.DataFrame, separator: str = ",", *, decimals: int | None = N
 
 
 def with_short_times(table: pd.DataFrame) -> pd.DataFrame:
-    """With each column of times in the coarsest unit that loses nothing, as pandas writes them."""
+    """With times as text, with no more digits than their column needs."""
     table = table.copy(deep=False)
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind == "M":
             table.isetitem(position, table.iloc[:, position].astype("str"))
     return table
-
-
-def defused(text: pd.Series) -> pd.Series:
-    """With an apostrophe before whatever a spreadsheet would run as a formula."""
-    return text.mask(text.str.match(FORMULA) & ~text.str.fullmatch(NUMBER), "'" + text)
 
 
 def _cells(column: pd.Series, separator: str, decimals: int | None) -> pa.Array:
@@ -109,13 +104,23 @@ def _fixed(column: pd.Series, decimals: int) -> pa.Array:
 def _text(column: pd.Series, separator: str) -> pa.Array:
     """Each different text is looked at once: a million clicks have few sites and files."""
     coded = _arrow(column).dictionary_encode()
-    text = pd.Series(coded.dictionary, dtype="str")
+    text = coded.dictionary.cast(TEXT)
     if separator == ",":
-        text = defused(text)
-        text = text.mask(text.str.contains('[",\r\n]'), '"' + text.str.replace('"', '""') + '"')
+        text = _defused(text)
+        quoted = _glued(['"', pc.replace_substring(text, '"', '""'), '"'])
+        text = pc.if_else(pc.match_substring_regex(text, '[",\r\n]'), quoted, text)
     else:
-        text = defused(text.str.replace(f"[{separator}\r\n]", " ", regex=True))
-    return _arrow(text).cast(TEXT).take(coded.indices)
+        text = _defused(pc.replace_substring_regex(text, f"[{separator}\r\n]", " "))
+    return text.take(coded.indices)
+
+
+def _defused(text: pa.Array) -> pa.Array:
+    """With an apostrophe before whatever a spreadsheet would run as a formula."""
+    is_formula = pc.match_substring_regex(text, f"^{FORMULA}")
+    if not pc.any(is_formula).as_py():
+        return text
+    is_number = pc.match_substring_regex(text, f"^(?:{NUMBER})$")
+    return pc.if_else(pc.and_not(is_formula, is_number), _glued(["'", text]), text)
 
 
 def _arrow(column: pd.Series) -> pa.Array:
