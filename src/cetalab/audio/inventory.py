@@ -92,7 +92,14 @@ def take_inventory(
         skip_s=np.maximum(table["skip_s"], unheard_s),
         chain=table["path"].map(by_file["chain"].first()),
     )
-    inventory = with_site_table(Inventory(table, problems, pieces=pieces), sites)
+    return with_what_is_known(Inventory(table, problems, pieces=pieces), sites, utc_offset_h)
+
+
+def with_what_is_known(
+    inventory: Inventory, sites: pd.DataFrame | None, utc_offset_h: float | None
+) -> Inventory:
+    """With each site's row of the user's table, and the offset that she gave for all."""
+    inventory = with_site_table(inventory, sites)
     if utc_offset_h is None:
         return inventory
     return replace(inventory, sites=inventory.site_table().assign(utc_offset_h=utc_offset_h))

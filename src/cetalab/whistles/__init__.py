@@ -90,12 +90,12 @@ if TYPE_CHECKING:
     from cetalab.whistles.extras.other_splits import leaky_splits, matched_splits
     from cetalab.whistles.extras.ridges import Search, find_paths
     from cetalab.whistles.extras.walk_through import example_box
-    from cetalab.whistles.io.contour_files import read_contour, write_contours
+    from cetalab.whistles.io.contour_files import read_contour, write_contour_zips, write_contours
     from cetalab.whistles.io.corrections import with_corrections
     from cetalab.whistles.io.measurements import load_measurements
     from cetalab.whistles.io.published import false_killer_whale_clips, real_clips
     from cetalab.whistles.io.recordings import load_recordings, recording_table
-    from cetalab.whistles.io.selections import raven_tables
+    from cetalab.whistles.io.selections import raven_files, raven_tables
     from cetalab.whistles.measurement.archive import trace_all
     from cetalab.whistles.measurement.measuring import boxes_of, measure_all, measure_contours
     from cetalab.whistles.measurement.rocca import VARIABLES, measure, measure_many, variable_table
@@ -144,7 +144,9 @@ __all__ = [  # noqa: RUF022  # in the order of the method
     "why_no_classifier",
     "read_contour",
     "write_contours",
+    "write_contour_zips",
     "raven_tables",
+    "raven_files",
     # One iteration
     "load_measurements",
     "Design",

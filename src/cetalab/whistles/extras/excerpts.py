@@ -14,6 +14,7 @@ from cetalab import audio
 from cetalab.errors import InputError
 from cetalab.notebook.source import Source
 from cetalab.whistles.extras.ridges import USUAL_SEARCH, Search
+from cetalab.whistles.measurement.contours import Contours, points_of
 from cetalab.whistles.measurement.measuring import measure_contours
 from cetalab.whistles.measurement.spectrograms import Sound, as_audio, spectrogram
 
@@ -53,7 +54,7 @@ class Excerpt:
 
 def busy_excerpts(
     table: pd.DataFrame,
-    contours: pd.DataFrame,
+    contours: Contours,
     source: Source[pd.DataFrame],
     *,
     most: int = 1,
@@ -75,7 +76,7 @@ def busy_excerpts(
         excerpts += _if_readable(
             source.data.at[path, "name"],
             source.data.at[path, "audio"],
-            contours[contours["whistle"].isin(own.index)],
+            points_of(contours, path=[path], whistle=own.index),
             channel=channel,
             begin_s=begin_s,
             end_s=begin_s + seconds,
@@ -86,7 +87,7 @@ def busy_excerpts(
 
 
 def poorest_excerpts(
-    table: pd.DataFrame, contours: pd.DataFrame, source: Source[pd.DataFrame], *, most: int = 20
+    table: pd.DataFrame, contours: Contours, source: Source[pd.DataFrame], *, most: int = 20
 ) -> list[Excerpt]:
     """The whistles whose traces have the lowest quality, worst first.
 
@@ -95,8 +96,10 @@ def poorest_excerpts(
     table, contours, source
         What `measure_all` gave, and what it was given.
     """
-    poorest = table.sort_values(["quality", "snr_db"]).head(most)
-    theirs = contours[contours["whistle"].isin(poorest.index)]
+    poorest = table.loc[
+        table[["quality", "snr_db"]].sort_values(["quality", "snr_db"]).index[:most]
+    ]
+    theirs = points_of(contours, path=poorest["path"], whistle=poorest.index)
     excerpts = []
     for row in poorest.itertuples():
         excerpts += _if_readable(

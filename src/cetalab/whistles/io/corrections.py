@@ -8,6 +8,8 @@ import pandas as pd
 from cetalab.errors import InputError
 from cetalab.io.files import Problem, find_files, why_unreadable
 from cetalab.whistles.io.contour_files import SUFFIX, read_contour
+from cetalab.whistles.io.periods import begins_inside
+from cetalab.whistles.measurement.contours import Contours, edited, points_of
 from cetalab.whistles.measurement.measuring import boxes_of
 from cetalab.whistles.measurement.rocca import PADDING, in_whole_ms, measure
 
@@ -19,8 +21,8 @@ LEFT_OUT = "correction left out"
 
 
 def with_corrections(
-    contours: pd.DataFrame, path: str | Path | None, *, files: pd.DataFrame | None = None
-) -> tuple[pd.DataFrame, list[Problem]]:
+    contours: Contours, path: str | Path | None, *, files: pd.DataFrame | None = None
+) -> tuple[Contours, list[Problem]]:
     """Put each corrected contour in place of the trace in its sound file that it covers best.
 
     A corrected contour is wholly clear; one that comes back unchanged is still only our trace.
@@ -43,14 +45,17 @@ def with_corrections(
     if not path:
         return contours, []
     boxes = boxes_of(contours)
-    rows_of = contours.groupby("whistle").indices
     drawn, unused = _read_all(path, boxes, files)
+    sounds = {contour["path"].iloc[0] for contour in drawn.values()}
+    boxes = boxes[boxes["path"].isin(sounds)]
+    traced = points_of(contours, path=sounds)
+    rows_of = traced.groupby("whistle").indices
 
     # Unchanged files claim their traces first, so that a neighbour cannot take one.
     remarks = []
     for file, contour in list(drawn.items()):
         name = contour["whistle"].iloc[0]
-        if name in rows_of and _is_same(contour, contours.iloc[rows_of[name]]):
+        if name in rows_of and _is_same(contour, traced.iloc[rows_of[name]]):
             remarks.append(Problem(str(file), "It is our own trace, unchanged.", "trace kept"))
             boxes = boxes.drop(name, errors="ignore")
             del drawn[file]
@@ -72,11 +77,10 @@ def with_corrections(
             remarks.append(Problem(str(file), f"It covers no trace, so it is {name}.", "added"))
         elif name != box.name:
             remarks.append(Problem(str(file), f"It takes the place of {name}.", "used"))
-        corrected[name] = contour.assign(whistle=name).reindex(columns=contours.columns)
+        corrected[name] = contour.assign(whistle=name).reindex(columns=traced.columns)
         boxes = boxes.drop(name, errors="ignore")
         claimed = pd.concat([claimed, boxes_of(corrected[name])])
-    kept = contours[~contours["whistle"].isin(corrected)]
-    return pd.concat([kept, *corrected.values()], ignore_index=True), [*unused, *remarks]
+    return edited(contours, without=corrected, added=[*corrected.values()]), [*unused, *remarks]
 
 
 def _read_all(
@@ -123,7 +127,14 @@ def _read(file: Path, sound_of: dict[str, str], files: pd.DataFrame | None) -> p
                 f"{file.name} has times outside its sound, which lasts {seconds:g} s. Give them "
                 "in milliseconds from the start of that file."
             )
-    return contour.assign(whistle=name, path=sound, time_s=time_s, snr_db=np.nan)
+    contour = contour.assign(whistle=name, path=sound, time_s=time_s, snr_db=np.nan)
+    if (
+        files is not None
+        and "from_s" in files
+        and not begins_inside(boxes_of(contour), files).all()
+    ):
+        raise InputError(f"{file.name} begins outside the period of start and end.")
+    return contour
 
 
 def _is_same(drawn: pd.DataFrame, traced: pd.DataFrame) -> bool:

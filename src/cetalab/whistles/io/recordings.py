@@ -8,17 +8,24 @@ from typing import Any
 import pandas as pd
 
 from cetalab import audio
-from cetalab.audio.inventory import check_clock, in_sites_zones, pieces_of, survey_sound
-from cetalab.audio.site_table import rows_for
+from cetalab.audio.inventory import (
+    check_clock,
+    in_sites_zones,
+    pieces_of,
+    survey_sound,
+    with_what_is_known,
+)
 from cetalab.audio.sites import site_folder
 from cetalab.audio.times import Timing, soundtrap_log, timing_of
 from cetalab.errors import InputError, listing
 from cetalab.io.files import Problem, absolute
 from cetalab.io.inventory import UNDATED, Inventory
+from cetalab.io.period import Moment, Period
 from cetalab.io.table_cells import folded
 from cetalab.io.tables import merge_spellings
 from cetalab.notebook import origins
 from cetalab.notebook.source import Source, scratch_folder
+from cetalab.whistles.io.periods import within
 from cetalab.whistles.io.populations import IN_RAVEN, populations_in, read_populations
 from cetalab.whistles.io.selections import place_selections
 from cetalab.whistles.simulate.sound import write_encounters
@@ -36,6 +43,8 @@ def load_recordings(
     time_pattern: str | None = None,
     utc_offset_h: float | None = None,
     channel: int = 1,
+    start: Moment = None,
+    end: Moment = None,
     n_simulated: int = 30,
     seed: int = 0,
 ) -> Source[pd.DataFrame]:
@@ -58,6 +67,8 @@ def load_recordings(
         a subfolder, or else the folder itself. A file without a time is used all the same.
     channel
         Counted from 1. A selection may name another.
+    start, end
+        Keep only the whistles that begin in this `Period`, on the inventory's clock.
     n_simulated
         Whistles in each simulated encounter.
 
@@ -65,17 +76,25 @@ def load_recordings(
     -------
     source.data
         A row for each file, by its path: ``audio``, ``encounter``, ``seconds``, ``channel`` and a
-        unique ``name``.
+        unique ``name``. With a period, ``from_s`` and ``to_s`` bound its part of the file.
     source.given
         ``populations``, of the labelled encounters. ``selections``, by whistle, with the ``path``,
         ``channel`` and box of each, and ``annotations``, the analyst's own columns; both are None
-        without Raven tables. ``sites`` has what is known of each site, or is None.
+        without Raven tables. ``sites`` has what is known of each site, or is None. ``period`` is
+        that of ``start`` and ``end``.
     source.truth
         The planted ``contours`` and ``populations``, if the sound is simulated.
     """
     clock: dict[str, Any] = {"time_pattern": time_pattern, "utc_offset_h": utc_offset_h}
     origin = origins.locate(
-        "whistles", data, selections=selections, labels=labels, sites=sites, **clock
+        "whistles",
+        data,
+        selections=selections,
+        labels=labels,
+        sites=sites,
+        start=start,
+        end=end,
+        **clock,
     )
     origin = origin.if_published(
         "Simulated recordings, and then real clips. The paper's own audio is not public.",
@@ -85,24 +104,21 @@ def load_recordings(
     if origin.kind != "own" or origin.path is None:
         return _simulated(origin, n_simulated, seed)
 
+    period = Period.of(start, end)
     site_table = audio.read_sites(sites) if sites else None
     inventory = _survey(origin.path, channel, site_table, **clock)
     files = _files_in(inventory, channel)
-    problems = list(inventory.problems)
-    given = _given(pd.Series(dtype="str"))
-    if site_table is not None:
-        given["sites"], lacking = rows_for(site_table, files["site"])
-        problems += lacking
-    if utc_offset_h is not None:
-        known = Inventory(files, [], sites=given["sites"]).site_table()
-        given["sites"] = known.assign(utc_offset_h=utc_offset_h)
+    by_site = with_what_is_known(Inventory(files, inventory.problems), site_table, utc_offset_h)
+    problems = list(by_site.problems)
+    given = _given(pd.Series(dtype="str")) | {"sites": by_site.sites}
     if labels:
         given["populations"] = read_populations(labels, files["encounter"].unique(), problems)
     if selections:
         given |= place_selections(selections, files, channel, problems)._asdict()
         given |= _labels_taken_from_selections(given, selections, files, problems)
     inventory = replace(inventory, problems=problems)
-    return Source(origin=origin, data=files, inventory=inventory, given=given)
+    source = Source(origin=origin, data=files, inventory=inventory, given=given)
+    return within(period, source) if period else source
 
 
 def recording_table(source: Source[pd.DataFrame]) -> pd.DataFrame:
@@ -156,7 +172,13 @@ def _labels_taken_from_selections(
 
 
 def _given(populations: pd.Series) -> dict[str, Any]:
-    return {"populations": populations, "selections": None, "annotations": None, "sites": None}
+    return {
+        "populations": populations,
+        "selections": None,
+        "annotations": None,
+        "sites": None,
+        "period": Period(),
+    }
 
 
 def _files_in(inventory: Inventory, channel: int) -> pd.DataFrame:

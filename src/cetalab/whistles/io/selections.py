@@ -1,8 +1,10 @@
 """Raven selections: those that an analyst gives us, and those that we hand back for review."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from cetalab.errors import InputError, listing
@@ -89,23 +91,46 @@ def raven_tables(
         From `name_encounters`. Each row then carries its encounter's ``Population``: the analyst's,
         or else the predicted one. Change that, or mark it as ``Checked``, to make it a label.
     """
+    each = _by_encounter(table, source, votes)
+    return {encounter: _as_table(boxes, encounter, source) for encounter, boxes in each}
+
+
+def raven_files(
+    table: pd.DataFrame, source: Source[pd.DataFrame], votes: pd.DataFrame | None = None
+) -> Iterator[tuple[str, str]]:
+    """`raven_tables` one at a time, as a file's name and its text.
+
+    An encounter of over 100,000 whistles has several, so that Raven can open them.
+    """
+    for encounter, boxes in _by_encounter(table, source, votes):
+        for name, some in raven.in_tables(encounter, [boxes.reset_index(names="whistle")]):
+            yield name, _as_table(some.set_index("whistle"), encounter, source)
+
+
+def _as_table(boxes: pd.DataFrame, encounter: str, source: Source[pd.DataFrame]) -> str:
+    seconds = source.data.loc[source.data["encounter"] == encounter, "seconds"]
+    return raven.selection_table(boxes, seconds, notes=source.given["annotations"])
+
+
+def _by_encounter(
+    table: pd.DataFrame, source: Source[pd.DataFrame], votes: pd.DataFrame | None
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each encounter's boxes in order of time, with the columns that we add."""
     boxes = table[PLACE]
-    annotations = None
     hers = source.given["selections"]
     if hers is not None and len(hers):
         boxes = pd.concat([hers[PLACE], boxes.drop(hers.index, errors="ignore")])
-        annotations = source.given["annotations"]
     boxes = boxes.assign(quality=table["quality"].reindex(boxes.index))
+    file_number = source.data.index.get_indexer(boxes["path"])
+    boxes = boxes.iloc[np.lexsort((boxes["begin_s"], file_number))]
+    encounters = boxes["path"].map(source.data["encounter"]).astype("str")
     if votes is not None:
-        encounters = boxes["path"].map(source.data["encounter"]).astype("str")
         labels = encounters.map(source.given["populations"]).astype("str")
         predicted = encounters.map(votes["predicted"]).astype("str")
         boxes = boxes.join(IN_RAVEN.filled(encounters, labels, predicted))
-    texts = {}
-    for encounter, files in source.data.groupby("encounter"):
-        own = boxes[boxes["path"].isin(files.index)]
-        texts[encounter] = raven.selection_table(own, files["seconds"], notes=annotations)
-    return texts
+    rows_of = encounters.groupby(encounters).indices
+    for encounter in sorted(source.data["encounter"].unique()):
+        yield encounter, boxes.iloc[rows_of.get(encounter, [])]
 
 
 def _readable_tables(

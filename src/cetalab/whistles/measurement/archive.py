@@ -14,9 +14,12 @@ from cetalab.compute.cache import Tables
 from cetalab.errors import InputError, listing
 from cetalab.io import raven
 from cetalab.io.files import Problem, problem_table, stop_if_machine_failed
+from cetalab.io.pieces.disk_table import DiskTable
 from cetalab.notebook.source import Source
 from cetalab.whistles.extras.finder import Finder, search_file
 from cetalab.whistles.extras.ridges import USUAL_SEARCH, Search, find_paths
+from cetalab.whistles.measurement.contours import Contours
+from cetalab.whistles.measurement.measuring import boxes_of
 from cetalab.whistles.measurement.spectrograms import PAPERS_RESOLUTION, Resolution
 from cetalab.whistles.measurement.tracing import Tracer, best_path, stacked, trace
 
@@ -35,7 +38,8 @@ def trace_all(
     finder: Finder = find_paths,
     cache: str | Path | None = None,
     scheduler: str | None = None,
-) -> tuple[pd.DataFrame, list[Problem]]:
+    on_disk: bool = False,
+) -> tuple[Contours, list[Problem]]:
     """`trace` each selection of every file or, if there are no selections, `find_whistles`.
 
     Parameters
@@ -54,6 +58,8 @@ def trace_all(
         boxes, settings or functions have changed.
     scheduler
         The address of a Dask scheduler, to work on a cluster.
+    on_disk
+        Give a `DiskTable`, so that no archive is too long for memory. The later steps take either.
 
     Returns
     -------
@@ -69,7 +75,10 @@ def trace_all(
     step: Callable[..., Tables]
     if boxes is None:
         step = partial(_search_one, search=search, resolution=resolution, finder=finder)
-        inputs = {row.Index: (row.audio, row.channel, row.name) for row in files.itertuples()}
+        inputs = {
+            row.Index: (row.audio, row.channel, row.name, _span_s(row))
+            for row in files.itertuples()
+        }
         n_jobs = 1 if len(files) < FEW_FILES else -1
     else:
         step = partial(_trace_one, resolution=resolution, tracer=tracer)
@@ -83,9 +92,24 @@ def trace_all(
     ]
     results = for_each(step, parts, cache=cache, scheduler=scheduler, n_jobs=n_jobs)
     columns = POINTS | SCORE if boxes is None else POINTS
-    contours = results.table().reindex(columns=list(columns)).astype(columns)
+    contours = results.on_disk()
+    if not len(contours):
+        contours = DiskTable.write([pd.DataFrame(columns=list(columns)).astype(columns)])
     known = source.inventory.problems if source.inventory else []
-    return contours, [*known, *results.problems]
+    problems = [*known, *results.problems]
+    return (contours if on_disk else contours.read(list(columns))), problems
+
+
+def _span_s(file: Any) -> tuple[float, float] | None:
+    """The part of a file that lies in the period, or None if all of it does."""
+    span_s = getattr(file, "from_s", 0), getattr(file, "to_s", file.seconds)
+    return None if span_s == (0, file.seconds) else span_s
+
+
+def _typed(contours: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """Every file's alike, whoever traced them. The batch adds the path."""
+    own = {name: kind for name, kind in columns.items() if name != "path"}
+    return contours.reindex(columns=list(own)).astype(own).reset_index(drop=True)
 
 
 def _refuse_idle(tracer: Tracer, finder: Finder, *, has_boxes: bool) -> None:
@@ -136,17 +160,17 @@ def _trace_one(
             notes.append(Problem(path, what, "used in part", box["end_s"] - file.seconds))
     if not contours:
         return _problem_tables(failures, notes)
-    return {ROWS: stacked(contours, names)} | _problem_tables(failures, notes)
+    return {ROWS: _typed(stacked(contours, names), POINTS)} | _problem_tables(failures, notes)
 
 
 def _search_one(
-    given: tuple[audio.AudioFile, int, str],
+    given: tuple[audio.AudioFile, int, str, tuple[float, float] | None],
     *,
     search: Search,
     resolution: Resolution,
     finder: Finder,
 ) -> Tables:
-    file, channel, name = given
+    file, channel, name, span_s = given
     # Not a setting, which would be part of the cache's key, and change with the number of files.
     has_every_core = threading.current_thread() is threading.main_thread()
     n_jobs = -1 if has_every_core else 1
@@ -156,7 +180,11 @@ def _search_one(
         return failed([file.path], error, file.seconds)
     numbers = (found.contours["whistle"] + 1).astype(str)
     contours = found.contours.assign(whistle=f"sel_{name}_" + numbers)
-    return {ROWS: contours} | _problem_tables(found.failures, found.notes)
+    if span_s:
+        begin_s = boxes_of(contours, resolution=resolution)["begin_s"]
+        is_inside = begin_s.between(*span_s, inclusive="left")
+        contours = contours[contours["whistle"].isin(begin_s.index[is_inside])]
+    return {ROWS: _typed(contours, POINTS | SCORE)} | _problem_tables(found.failures, found.notes)
 
 
 def _problem_tables(failures: list[Problem], notes: list[Problem]) -> Tables:

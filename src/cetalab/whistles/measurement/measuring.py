@@ -1,10 +1,14 @@
 """From contours to a table with a row for each whistle."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from cetalab.io import raven
 from cetalab.notebook.source import Source
+from cetalab.whistles.io.periods import seconds_in_period
+from cetalab.whistles.measurement.contours import Contours, by_whistle
 from cetalab.whistles.measurement.rocca import in_whole_ms, measure_many
 from cetalab.whistles.measurement.spectrograms import PAPERS_RESOLUTION, Resolution
 
@@ -13,7 +17,7 @@ SAME_HOP = 0.05  # relative; a contour's times are rounded to a millisecond
 ADDED_LATER = ["time_utc", "sampled", "data_origin"]  # columns that the saved table gains
 
 
-def measure_contours(contours: pd.DataFrame) -> pd.DataFrame:
+def measure_contours(contours: Contours) -> pd.DataFrame:
     """ROCCA's 50 variables for each contour of a table, as `measure` defines them.
 
     Times are first rounded to whole milliseconds, as ROCCA keeps them.
@@ -24,6 +28,10 @@ def measure_contours(contours: pd.DataFrame) -> pd.DataFrame:
         A row for each point, with ``time_s`` and ``frequency_hz``, and its ``whistle`` if there
         are several.
     """
+    return by_whistle(_variables_of, contours)
+
+
+def _variables_of(contours: pd.DataFrame) -> pd.DataFrame:
     whistle = contours.get("whistle", pd.Series(0, contours.index))
     rows_of = whistle.groupby(whistle).indices
     names = pd.Index(whistle.unique(), name="whistle")
@@ -34,7 +42,7 @@ def measure_contours(contours: pd.DataFrame) -> pd.DataFrame:
 
 
 def boxes_of(
-    contours: pd.DataFrame, *, margin_hz: float = 250, resolution: Resolution = PAPERS_RESOLUTION
+    contours: Contours, *, margin_hz: float = 250, resolution: Resolution = PAPERS_RESOLUTION
 ) -> pd.DataFrame:
     """A row for each whistle: a box round it, its median ``snr_db``, and its ``quality``.
 
@@ -50,6 +58,10 @@ def boxes_of(
     resolution
         The box reaches half a hop beyond the contour, so that tracing in it gives the same frames.
     """
+    return by_whistle(partial(_boxes, margin_hz=margin_hz, resolution=resolution), contours)
+
+
+def _boxes(contours: pd.DataFrame, *, margin_hz: float, resolution: Resolution) -> pd.DataFrame:
     is_clear = ~(contours["snr_db"] <= CLEAR_DB)
     points = contours.groupby("whistle", sort=False)
     half_hop_s = resolution.hop_s / 2
@@ -69,7 +81,7 @@ def boxes_of(
 
 
 def measure_all(
-    contours: pd.DataFrame, source: Source[pd.DataFrame], *, resolution: Resolution
+    contours: Contours, source: Source[pd.DataFrame], *, resolution: Resolution
 ) -> pd.DataFrame:
     """The table of whistles: `boxes_of` and `measure_contours`, with each whistle's labels.
 
@@ -84,11 +96,21 @@ def measure_all(
     resolution
         At which the contours were traced. The table records it, and a model checks it.
     """
+    table = by_whistle(partial(_measured, source=source, resolution=resolution), contours)
+    return _with_selections(table, source)
+
+
+def _measured(
+    contours: pd.DataFrame, *, source: Source[pd.DataFrame], resolution: Resolution
+) -> pd.DataFrame:
     files = source.data
     boxes = boxes_of(contours, resolution=resolution)
     variables = measure_contours(contours)
     encounter = boxes["path"].map(files["encounter"]).astype("str")
-    earlier_files_s = files.groupby("encounter")["seconds"].cumsum() - files["seconds"]
+    seconds = seconds_in_period(files)
+    earlier_files_s = (
+        seconds.groupby(files["encounter"]).cumsum() - seconds - files.get("from_s", 0)
+    )
     n_hops = contours["whistle"].value_counts().reindex(boxes.index) - 1
     hop_ms = 1000 * variables["DURATION"] / n_hops
     # A corrected contour may have come back on other frames, and then keeps its own hop.
@@ -100,7 +122,7 @@ def measure_all(
         bin_hz=resolution.bin_hz,
         hop_ms=hop_ms.mask(is_on_our_frames, resolution.hop_ms).round(2),
     )
-    return _with_selections(table.join(variables), source)
+    return table.join(variables)
 
 
 def _with_selections(table: pd.DataFrame, source: Source[pd.DataFrame]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 from cetalab.errors import InputError
 from cetalab.io.files import Problem
 from cetalab.notebook.source import Source
+from cetalab.whistles.io.periods import seconds_in_period
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,12 +55,12 @@ def sample_evenly(
     files
         The ``encounter`` and ``seconds`` of each recording, as `load_recordings` gives them.
     """
-    clear = table[table["quality"] >= sampling.min_quality]
+    clear = table.loc[table["quality"] >= sampling.min_quality, ["EncounterID", "encounter_s"]]
     if clear.empty:
-        return clear
+        return table.iloc[:0]
     in_order = clear.sort_values("encounter_s")
     encounter = in_order["EncounterID"]
-    length_s = encounter.map(files.groupby("encounter")["seconds"].sum())
+    length_s = encounter.map(seconds_in_period(files).groupby(files["encounter"]).sum())
     n_increments = max(1, round(sampling.increments_per_whistle * sampling.whistles_per_encounter))
     increments = in_order.groupby([encounter, n_increments * in_order["encounter_s"] // length_s])
 
@@ -69,7 +70,7 @@ def sample_evenly(
     waits = waits.where(increments.cumcount() > 0, 0)
     moment = waits.groupby(increments.ngroup()).cumsum()
     is_taken = moment.groupby(encounter).rank(method="first") <= sampling.whistles_per_encounter
-    return clear[is_taken.reindex(clear.index)]
+    return table[is_taken.reindex(table.index, fill_value=False)]
 
 
 def describe_sample(table: pd.DataFrame, sample: pd.DataFrame, sampling: Sampling) -> str:

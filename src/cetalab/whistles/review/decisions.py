@@ -12,6 +12,7 @@ from cetalab.io.files import Problem
 from cetalab.io.table_cells import folded
 from cetalab.notebook.source import Source
 from cetalab.review.sampling import MODEL_CALL, SAMPLE
+from cetalab.whistles.measurement.contours import Contours, by_whistle, edited, points_of
 
 WHISTLE = "whistle"
 NOISE = "noise"
@@ -36,14 +37,18 @@ class Reviewed(NamedTuple):
         One for each decision that is about no contour.
     """
 
-    contours: pd.DataFrame
+    contours: Contours
     decisions: pd.DataFrame
     left_out: pd.DataFrame
     problems: list[Problem]
 
 
-def places_of(contours: pd.DataFrame, source: Source[pd.DataFrame]) -> pd.Series:
+def places_of(contours: Contours, source: Source[pd.DataFrame]) -> pd.Series:
     """By whistle, the middle of its contour in words. Unlike its number, no search changes that."""
+    return by_whistle(lambda piece: _places(piece, source), contours)
+
+
+def _places(contours: pd.DataFrame, source: Source[pd.DataFrame]) -> pd.Series:
     points = contours.groupby("whistle", sort=False)
     middle = contours[points.cumcount() == points["time_s"].transform("size") // 2]
     names = middle["path"].map(source.data["name"])
@@ -53,7 +58,7 @@ def places_of(contours: pd.DataFrame, source: Source[pd.DataFrame]) -> pd.Series
 
 
 def with_decisions(
-    contours: pd.DataFrame, path: str | Path | None, source: Source[pd.DataFrame]
+    contours: Contours, path: str | Path | None, source: Source[pd.DataFrame]
 ) -> Reviewed:
     """Take away the contours that the analyst has called anything but a whistle.
 
@@ -86,7 +91,7 @@ def with_decisions(
         )
     decisions = rows.set_index(PLACE)
     left_out = decisions[(decisions[CLASS] != WHISTLE) & decisions[WHISTLE].notna()]
-    kept = contours[~contours["whistle"].isin(left_out[WHISTLE])]
+    kept = edited(contours, without=set(left_out[WHISTLE]))
     return Reviewed(kept, decisions, left_out, problems)
 
 
@@ -102,15 +107,12 @@ def _read(path: Path) -> pd.DataFrame:
     return rows[rows[CLASS] != ""]
 
 
-def _contours_at(
-    rows: pd.DataFrame, contours: pd.DataFrame, source: Source[pd.DataFrame]
-) -> pd.Series:
+def _contours_at(rows: pd.DataFrame, contours: Contours, source: Source[pd.DataFrame]) -> pd.Series:
     places = rows[PLACE].astype("str").str.extract(IN_PLACE).dropna()
     places = places.astype({"time_s": float, "frequency_hz": float})
-    names = contours["path"].map(source.data["name"])
     whistle = pd.Series(None, rows.index, dtype="str")
     for name, own in places.groupby("name"):
-        in_file = contours[names == name]
+        in_file = points_of(contours, path=source.data.index[source.data["name"] == name])
         spans = in_file.groupby("whistle")["time_s"].agg(["min", "max"])
         points = in_file.groupby("whistle")
         for line, _, time_s, hz in own.itertuples():

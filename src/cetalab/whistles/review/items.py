@@ -17,6 +17,7 @@ from cetalab.errors import InputError
 from cetalab.notebook.source import Source
 from cetalab.review import Evidence, Line, Panel, Review, as_mp3
 from cetalab.review.sampling import MODEL_CALL
+from cetalab.whistles.measurement.contours import Contours, by_whistle, points_of
 from cetalab.whistles.measurement.measuring import boxes_of
 from cetalab.whistles.measurement.spectrograms import spectrogram
 from cetalab.whistles.review.decisions import CLASS, NOISE, PLACE, WHISTLE, Reviewed, places_of
@@ -32,7 +33,7 @@ TRACE_COLOUR = "#56B4E9"
 
 
 def whistles_to_review(
-    contours: pd.DataFrame,
+    contours: Contours,
     source: Source[pd.DataFrame],
     reviewed: Reviewed,
     *,
@@ -54,13 +55,13 @@ def whistles_to_review(
     cache
         A folder that keeps each picture and sound.
     """
-    boxes = boxes_of(contours).reset_index()
+    boxes = by_whistle(lambda piece: boxes_of(piece).join(places_of(piece, source)), contours)
+    boxes = boxes.reset_index().set_index(PLACE)
     if "score" not in boxes:
         boxes["score"] = np.nan
     boxes["channel"] = boxes["path"].map(source.data["channel"])
     if (selections := source.given["selections"]) is not None:
         boxes["channel"] = boxes["whistle"].map(selections["channel"]).fillna(boxes["channel"])
-    boxes.index = pd.Index(boxes["whistle"].map(places_of(contours, source)), name=PLACE)
     items = boxes[~boxes.index.duplicated()].sort_values(["score", "quality"], kind="stable")
     is_doubtful = (items["score"] < SURE) | (items["quality"] < min_quality)
     return Review(
@@ -90,7 +91,7 @@ def _in_words(row: Any) -> str:
 
 def _evidence(
     shown: pd.DataFrame,
-    contours: pd.DataFrame,
+    contours: Contours,
     source: Source[pd.DataFrame],
     cache: str | Path | None,
 ) -> Iterator[Evidence]:
@@ -107,13 +108,14 @@ def _evidence(
         }
         parts.append(Part((file, box), [file.path] if source.kind == "own" else []))
     results = for_each(_picture_and_sound, parts, cache=cache, passes_over=())
-    rows_of = contours.groupby("whistle").indices
+    points = points_of(contours, path=shown["path"], whistle=shown["whistle"])
+    rows_of = points.groupby("whistle").indices
     made = zip(shown["whistle"], results.pieces("picture"), results.pieces("sound"), strict=True)
     for whistle, (part, picture), (_, sound) in made:
         if not picture:
             yield Evidence(panels=[], caption="The sound beside this whistle cannot be read.")
             continue
-        panels = _panels(np.load(io.BytesIO(picture)), contours.iloc[rows_of[whistle]])
+        panels = _panels(np.load(io.BytesIO(picture)), points.iloc[rows_of[whistle]])
         caption = f"{whistle}, in {part.given[0].path.name}, at half speed."
         yield Evidence(panels=panels, sound=sound, caption=caption)
 
@@ -126,9 +128,8 @@ def _panels(picture: Any, contour: pd.DataFrame) -> list[Panel]:
         "y_range": tuple(picture["frequency_hz"] / 1000),
         "image": picture["levels"],
     }
-    trace = Line(
-        name="the trace", x=contour["time_s"], y=contour["frequency_hz"] / 1000, colour=TRACE_COLOUR
-    )
+    khz = contour["frequency_hz"].to_numpy() / 1000
+    trace = Line(name="the trace", x=contour["time_s"], y=khz, colour=TRACE_COLOUR)
     return [Panel(title="With its trace", lines=[trace], **axes), Panel(title="Without", **axes)]
 
 
@@ -143,14 +144,21 @@ def _picture_and_sound(given: tuple[AudioFile, dict[str, Any]]) -> Tables:
         return {"picture": b"", "sound": b""}
     if min(snr_db.shape) < 2:
         return {"picture": b"", "sound": b""}
-    cells = {str(axis): -(-n // MOST_CELLS) for axis, n in snr_db.sizes.items()}
-    coarse_db = snr_db.coarsen(cells, boundary="trim").reduce(np.max)
+    coarse_db = snr_db.to_numpy()
+    edges = []
+    for axis, name in enumerate(snr_db.dims):
+        centres = snr_db[name].to_numpy()
+        n_joined = -(-len(centres) // MOST_CELLS)
+        n_kept = len(centres) // n_joined * n_joined
+        starts = range(0, n_kept, n_joined)
+        coarse_db = np.maximum.reduceat(coarse_db.take(range(n_kept), axis), starts, axis)
+        edges.append(_outer_edges(centres[:n_kept]))
     picture = io.BytesIO()
     np.savez(
         picture,
-        levels=((coarse_db.to_numpy() - LOWEST_DB) / RANGE_DB).astype(np.float16),
-        time_s=_outer_edges(coarse_db["time_s"].to_numpy()),
-        frequency_hz=_outer_edges(coarse_db["frequency_hz"].to_numpy()),
+        levels=((coarse_db - LOWEST_DB) / RANGE_DB).astype(np.float16),
+        frequency_hz=edges[0],
+        time_s=edges[1],
     )
     ratio = Fraction(2 * PLAYED_HZ, file.rate_hz).limit_denominator(50)
     # Differencing turns down the rumble of the sea, which would set the volume.

@@ -42,8 +42,8 @@ def tally_presence(
     files = source.data[(source.data["clock"] != UNDATED) & ~source.data.index.isin(unheard)]
     if files.empty:
         return None
-    pieces = source.inventory.pieces
-    usable = table[table["path"].isin(files.index)]
+    pieces = source.given["period"].cut(source.inventory.pieces)
+    usable = table.loc[table["path"].isin(files.index), ["path", "begin_s"]]
     heard = pd.DataFrame(
         {"site": usable["path"].map(files["site"]), "time": _times(usable, source)}
     )
@@ -62,4 +62,4 @@ def _times(table: pd.DataFrame, source: Source[pd.DataFrame]) -> pd.Series:
     known = pieces[["path", "from_s", "start"]].sort_values("from_s")
     within = pd.merge_asof(asked, known, left_on="begin_s", right_on="from_s", by="path")
     times = within["start"] + pd.to_timedelta(within["begin_s"] - within["from_s"], "s")
-    return times.dt.round("ms").set_axis(asked.index).reindex(table.index)
+    return times.dt.round("ms").dt.as_unit("ms").set_axis(asked.index).reindex(table.index)
