@@ -174,6 +174,7 @@ def for_each(
     place = cluster.remotely(store.writer, step, scheduler) if scheduler else here
     with place as (do, n_threads), one_blas_thread():
         finished = list(with_progress(thread_map(finish, parts, n_jobs=n_threads), len(parts)))
+    store.tidy()
     everything = _once_each([*problems, *_problems_in(finished)])
     if finished and all(set(each.stored.lengths) == {FAILURES} for each in finished):
         raise files.nothing_usable(_once_each([*_problems_in(finished), *problems]))

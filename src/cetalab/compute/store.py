@@ -6,6 +6,7 @@ import threading
 import uuid
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,9 +68,9 @@ class Store:
             caching.prepare(self.cache)
         home = self.cache or Path(tempfile.gettempdir())
         scratch = home / f".cetalab-{uuid.uuid4().hex}{files.UNFINISHED}"
-        scratch.mkdir(0o777 if self.cache else 0o700)
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         self.writer = Writer(work, scratch)
+        self._make_scratch()
         self._room_bytes = MOST_HELD_BYTES
         self._lock = threading.Lock()
 
@@ -79,8 +80,16 @@ class Store:
         tables = self.writer.work(part)
         if entry is None and self._takes_room(tables):
             return Stored(caching.lengths_of(tables), held=tables)
-        self.writer.scratch.mkdir(parents=True, exist_ok=True)  # if the cache has been deleted
+        self._make_scratch()  # the cache may have been deleted
         return self.writer.write(tables, entry)
+
+    def tidy(self) -> None:
+        """A kernel that is killed clears nothing away, so no empty folder is left waiting."""
+        with suppress(OSError):
+            self.writer.scratch.rmdir()
+
+    def _make_scratch(self) -> None:
+        self.writer.scratch.mkdir(0o777 if self.cache else 0o700, parents=True, exist_ok=True)
 
     def _takes_room(self, tables: Tables) -> bool:
         with self._lock:
