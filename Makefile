@@ -45,4 +45,5 @@ lock:
 	@echo "Installing the locked packages; this takes a few minutes, once."
 	$(BIN)/python -m pip install --quiet --no-deps -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
+	$(BIN)/python -m compileall -q src
 	@touch $@

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import sys
 import textwrap
 import time
@@ -22,19 +21,21 @@ from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
-from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
 from cetalab.compute.progress import IN_TERMINAL
 from cetalab.errors import InputError
 from cetalab.notebook import results_folder, staging
 from cetalab.notebook.origins import NOTICE, locate
-from cetalab.notebook.packaged import ROOT, notebook_path
+from cetalab.notebook.packaged import notebook_path
+from cetalab.runner import html_pages
 from cetalab.runner.plan import Job
 from cetalab.runner.report import PAGE, write_report
 from cetalab.runner.studies import STUDY_OF
 
 CLOSING = "## Your own", "## Exercises", "## References"  # sections with nothing to wait for
+AT_ONCE = 2  # studies
+THREAD_LIMITS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
 PROGRESS_BAR = "\r"  # tqdm begins everything that it writes with this
 
 
@@ -84,6 +85,7 @@ def run_all(jobs: Sequence[Job], *, finished: dict[str, bool] | None = None) -> 
 
 
 def _run_by_study(jobs: Sequence[Job], finished: dict[str, bool]) -> bool:
+    html_pages.get_ready()
     studies = [list(own) for _, own in groupby(jobs, lambda job: job.study or job.notebook)]
     is_alone = len(studies) == 1 or cpu_count() == 1
 
@@ -97,7 +99,7 @@ def _run_by_study(jobs: Sequence[Job], finished: dict[str, bool]) -> bool:
             for study in studies:
                 in_turn(study)
         else:
-            with ThreadPool(2) as pool:  # unlike an executor's, its threads end at Ctrl-C
+            with ThreadPool(AT_ONCE) as pool:  # unlike an executor's, its threads end at Ctrl-C
                 pool.map(in_turn, studies[::-1], chunksize=1)  # the later ones take longer
     finally:
         if any(finished.values()):
@@ -148,7 +150,7 @@ def execute(job: Job, *, step_by_step: bool) -> bool:
     record = _record_in(job.folder)
     notes = record["data"]["notes"]
     notes += results_folder.put(job.folder, source.name, nbformat.writes(notebook).encode())
-    html = _as_html(notebook, source.stem)
+    html = html_pages.as_html(notebook, source.stem)
     notes += results_folder.put(job.folder, f"{source.stem}.html", html.encode())
     results_folder.remove(job.out, unfinished)
     _say_all(notes)
@@ -169,6 +171,9 @@ def _through_papermill(job: Job, executed: Path, *, step_by_step: bool) -> Noteb
         "TMPDIR": str(executed.parent),
         results_folder.CACHES: str(job.caches.absolute()) if job.caches else "",
     }
+    if not step_by_step:  # two kernels' threads inside a matrix product would only compete
+        share = str(max(1, cpu_count() // AT_ONCE))
+        environment |= {name: os.environ.get(name, share) for name in THREAD_LIMITS}
     logging.getLogger("papermill").setLevel(logging.ERROR)
     return papermill.execute_notebook(
         _up_to_inventory(notebook) if job.is_dry else notebook,
@@ -248,11 +253,3 @@ def _end_where_it_stopped(notebook: NotebookNode) -> None:
             del cell.outputs[names.index("SystemExit") :]
             del notebook.cells[number + 1 :]
             return
-
-
-def _as_html(notebook: NotebookNode, title: str) -> str:
-    # The notebooks need neither script, and the page must open without a network.
-    exporter = HTMLExporter(mathjax_url="", require_js_url="", exclude_anchor_links=True)
-    page = exporter.from_notebook_node(notebook, {"metadata": {"name": title}})[0]
-    page = re.sub(r'href="(\d\d_(\w+))\.ipynb', r'href="../\2/\1.html', page)
-    return page.replace('href="../docs/', f'href="{(ROOT / "docs").as_uri()}/')
