@@ -9,6 +9,11 @@ from cetalab import plotting
 
 OURS = "cetalab"
 READING = "reading"
+FUNCTIONS = "Functions"
+FIRST = "First notebook"
+# What a first notebook may take: this many times its functions, and these seconds more.
+ALLOWED_TIMES = 1.3
+ALLOWED_S = 6
 
 
 def functions(results: pd.DataFrame) -> str:
@@ -41,6 +46,9 @@ def interfaces(results: pd.DataFrame) -> str:
     table = results.assign(cell=_cells(results)).pivot_table(
         "cell", ["stage", "input"], "entrant", "first", sort=False
     )
+    functions_s = results[results["entrant"] == FUNCTIONS].set_index(["stage", "input"])["seconds"]
+    aim = (ALLOWED_TIMES * functions_s + ALLOWED_S).map(_figure) + " s"
+    table.insert(table.columns.get_loc(FIRST) + 1, "Its aim", aim)
     return _markdown(table.rename_axis(["Study", "Input"]).reset_index())
 
 
