@@ -108,18 +108,23 @@ def plot_contact_sheet(poorest: Sequence[Excerpt], table: pd.DataFrame) -> Figur
     """The `poorest_excerpts` of a table of whistles, each under its name and its quality."""
     if not poorest:
         return None
-    figure, axes = plotting.panels(len(poorest), columns=5, height=1.35)
+    # The panels are all alike, and fitting each to its labels would take longer than drawing it.
+    figure, axes = plotting.panels(len(poorest), columns=5, height=1.35, layout="none")
+    figure.set_figheight(figure.get_figheight() + 0.4)  # for the labels that they share
+    width, height = figure.get_size_inches()
+    margins = {"left": 0.5 / width, "bottom": 0.42 / height, "top": 1 - 0.45 / height}
+    figure.subplots_adjust(**margins, right=0.99, wspace=0.22, hspace=0.42)
     for ax, excerpt in zip(axes, poorest, strict=True):
         _draw_excerpt(ax, excerpt)
         name = excerpt.name.removeprefix("sel_")
         if len(name) > LONGEST_NAME:
             name = "…" + name[1 - LONGEST_NAME :]
-        ax.set_title(f"{name}: {table.at[excerpt.name, 'quality']:.2f}", size=6.5)
+        ax.set_title(f"{name}: {table.at[excerpt.name, 'quality']:.2f}", size=6.5, y=1, pad=4)
         ax.tick_params(labelsize=5.5, length=2, pad=1)
         ax.locator_params(nbins=3)
-    figure.suptitle(f"The {len(poorest)} poorest of {len(table):,} traces", size=8)
-    figure.supxlabel(TIME)
-    figure.supylabel(FREQUENCY)
+    figure.suptitle(f"The {len(poorest)} poorest of {len(table):,} traces", size=8, y=1)
+    figure.supxlabel(TIME, y=0)
+    figure.supylabel(FREQUENCY, x=0)
     return figure
 
 

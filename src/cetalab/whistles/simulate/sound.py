@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import soundfile
-from scipy.signal import welch
+from scipy.signal import spectrogram
 
 from cetalab.compute.threads import thread_map
 from cetalab.whistles.simulate.hazards import (
@@ -139,15 +139,22 @@ def write_encounters(
 
 
 def _heights_over(noise: np.ndarray, rate_hz: int) -> Height:
-    noise_hz, density = welch(
-        noise[: 10 * rate_hz], rate_hz, nperseg=round(rate_hz / 500), average="median"
-    )
+    noise_hz, density = _median_density(noise[: 10 * rate_hz], rate_hz)
 
     def height(frequency_hz: Any, snr_db: Any) -> Any:
         noise_power = SNR_BAND_HZ * np.interp(frequency_hz, noise_hz, density)
         return np.sqrt(2 * noise_power * 10 ** (snr_db / 10))
 
     return height
+
+
+def _median_density(noise: np.ndarray, rate_hz: int) -> tuple[np.ndarray, np.ndarray]:
+    """Welch's median spectrum. scipy's own takes each of its thousands of frames in turn."""
+    n_frame = round(rate_hz / 500)
+    noise_hz, _, power = spectrogram(noise, rate_hz, "hann", n_frame, n_frame // 2)
+    even = 2 * np.arange(1, (power.shape[1] + 1) // 2)
+    median_over_mean = 1 + np.sum(1 / (even + 1) - 1 / even)
+    return noise_hz, np.median(power, axis=1) / median_over_mean
 
 
 def _add(sound: np.ndarray, other: np.ndarray, start: int) -> None:
