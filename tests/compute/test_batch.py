@@ -161,21 +161,30 @@ def test_a_killed_run_resumes_with_a_file_added_and_a_new_threshold_is_not_stale
     )
 
 
-def test_the_cache_notices_an_edit_in_any_module_that_the_step_uses(archive, tmp_path):
+def test_the_cache_notices_an_edit_in_any_module_that_the_step_uses(tmp_path):
     package = tmp_path / "cetalab"
     shutil.copytree(fingerprints.PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__"))
-    script = "import sys; from cetalab import audio, clicks\n"
-    script += "found = clicks.detect_all(audio.take_inventory(sys.argv[1]), cache='cache')\n"
-    script += "print(found.clicks['duration_us'].sum())"
+    script = """
+from pathlib import Path
+import pandas as pd
+from cetalab.compute.batch import Part, for_each
+from cetalab.io.period import Period
 
-    def total_us():
-        command = [sys.executable, "-c", script, min(archive.iterdir())]
-        return float(subprocess.check_output(command, cwd=tmp_path))
+def step(day):
+    print("worked")
+    return pd.DataFrame({"year": [Period.of(day).start.year]})
 
-    before = total_us()
-    source = package / "clicks/detection/click_types.py"
-    source.write_text(source.read_text().replace("* 1e6 / clips", "* 2e6 / clips"))
-    assert before > 0 and total_us() == pytest.approx(2 * before)
+part = Part("25/8/69", [Path("cetalab/errors.py")])
+print(for_each(step, [part], cache="cache").table()["year"].item())
+"""
+
+    def printed():
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()
+
+    assert printed() == [b"worked", b"1969"] and printed() == [b"1969"]
+    source = package / "io/dates.py"  # which the step does not name
+    source.write_text(source.read_text().replace("year + 1900", "year + 2000"))
+    assert printed() == [b"worked", b"2069"]
 
 
 def test_the_cache_notices_a_constant_changed_in_a_live_kernel(archive, tmp_path, monkeypatch):
