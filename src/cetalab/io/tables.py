@@ -14,7 +14,7 @@ import pandas as pd
 
 from cetalab.errors import InputError, listing, nearest, refuse
 from cetalab.io import dates
-from cetalab.io.pieces import delimited, sizes
+from cetalab.io.pieces import delimited
 from cetalab.io.pieces.delimited import FORMULA
 from cetalab.io.table_cells import MOST_BYTES, NUMBER, folded, read_cells
 
@@ -123,7 +123,7 @@ def write_csv(table: pd.DataFrame, path: Path | TextIO) -> None:
     """Write a table without its index, so that no text in it can run as a formula."""
     table = delimited.with_short_times(table)
     if isinstance(path, str | Path):
-        delimited.write_pieces(sizes.cut([table], sizes.USUAL_ROWS), Path(path))
+        delimited.write_pieces([table], Path(path))
     else:
         path.write((delimited.header(table) + delimited.lines(table)).decode())
 

@@ -16,7 +16,7 @@ from filelock import BaseFileLock
 
 from cetalab.errors import InputError
 from cetalab.io import tables
-from cetalab.io.pieces import delimited, sizes
+from cetalab.io.pieces import delimited
 from cetalab.io.pieces.disk_table import DiskTable
 from cetalab.notebook import results_folder
 
@@ -92,7 +92,7 @@ class Staging:
 
 def write_rows(table: DiskTable, rows: slice, path: Path) -> None:
     """Those rows of a long table as CSV."""
-    delimited.write_pieces(sizes.cut(table.pieces(rows=rows), sizes.USUAL_ROWS), path)
+    delimited.write_pieces(table.pieces(rows=rows), path)
 
 
 def clear_abandoned(results: Path) -> None:

@@ -52,3 +52,10 @@ def test_fixed_decimals_are_those_of_printf():
     values = [0, 1e-6, 1e-9, -2.5, np.inf, *10 ** np.random.default_rng(0).uniform(-6, 8, 500)]
     written = delimited.lines(pd.DataFrame({"s": values}), "\t", decimals=6)
     assert written.decode().split() == [f"{value:.6f}" for value in values]
+
+
+def test_the_file_does_not_depend_on_its_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "CELLS_AT_ONCE", 7)
+    table = pd.DataFrame({"n": range(20), "site": "bay"})
+    delimited.write_pieces([table[:0], table[:9], table[9:]], tmp_path / "table.csv")
+    assert (tmp_path / "table.csv").read_text() == table.to_csv(index=False)

@@ -4,6 +4,7 @@ The cells read as pandas would write them, but Arrow makes them, which is severa
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,22 +12,26 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cetalab.compute.threads import thread_map
+from cetalab.io.pieces import sizes
 from cetalab.io.table_cells import NUMBER
 
 # What a spreadsheet would run as a formula. A leading apostrophe makes it text.
 FORMULA = r"[=+\-@\t\r]"
 MOST_ROWS = 1_000_000  # in one file; Excel stops at 1,048,576
+CELLS_AT_ONCE = 2**18  # on each core
 TEXT = pa.large_string()
 LARGEST_FIXED = 1e18  # beyond which a number is written as usual
 
 
 def write_pieces(pieces: Iterable[pd.DataFrame], path: Path) -> None:
-    """One CSV file of all the pieces, without their index."""
+    """One CSV file of one or more pieces, without their index."""
+    pieces = iter(pieces)
+    first = next(pieces)
+    blocks = sizes.cut(chain([first], pieces), 1 + CELLS_AT_ONCE // max(first.shape[1], 1))
     with path.open("wb") as file:
-        for number, piece in enumerate(pieces):
-            if number == 0:
-                file.write(header(piece))
-            file.write(lines(piece))
+        file.write(header(first))
+        file.writelines(thread_map(lines, blocks))
 
 
 def csv_files(name: str, n_rows: int) -> dict[str, slice]:
