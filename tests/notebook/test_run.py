@@ -361,3 +361,5 @@ def test_a_long_table_is_saved_in_pieces_and_none_of_an_earlier_run_is_left(tmp_
         for saved in (from_csv, pd.read_parquet(folder / "n.parquet")):
             assert saved["n"].tolist() == list(range(n_rows))
             assert set(saved["data_origin"]) <= {"simulated"}
+        read_next = {path.name for path in origins.of_path(folder.parent).files}
+        assert "n.parquet" in read_next and "n_001.csv" not in read_next

@@ -1,5 +1,6 @@
 """The three kinds of data: the authors' published files, a simulation, or the user's own."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from cetalab.notebook import published_files, results_folder
 __all__ = ["Origin", "locate", "locate_several"]
 
 SIDE_FILES = {*TABLE_SUFFIXES, ".boris", ".gz", ".zip"}  # what a folder of labels may hold
+# Copies for other programs, which no notebook reads and which can take minutes to checksum.
+EXPORT = re.compile(r"(_\d{3}\.(csv|zip)|\.Table\.\d+\.selections\.txt)$")
 KEYWORDS = ("auto", "published", "simulated")
 NOTICE = "cetalab_notice"  # marks the output that says which data a notebook has
 Kind = Literal["published", "simulated", "own"]
@@ -186,5 +189,5 @@ def _earlier_run(folder: Path, run: Mapping[str, Any]) -> Origin:
         notice = f"Simulated data, {source}: nothing here reproduces the paper."
         origin = Origin("simulated", notice)
     listed = [folder / name for name in (results_folder.RUN, *run["tables"])]
-    present = tuple(path for path in listed if path.is_file())
+    present = tuple(path for path in listed if path.is_file() and not EXPORT.search(path.name))
     return replace(origin, path=folder / "tables", files=present, settings=run["parameters"])
