@@ -29,6 +29,7 @@ def test_a_file_that_only_touches_the_period_is_left_out_with_its_problems():
     ("start", "end", "clock", "message"),
     [
         ("August", None, "UTC", "start is 'August', which is not a time"),
+        (None, "9999-01-01", "UTC", "end must lie from 1920 to 2199"),
         (None, "6/8/2019", "UTC", "either of two days"),
         ("2019-08-06", "2019-08-06", "UTC", "must come after"),
         ("2019-08-06 04:00", None, "UTC", "run from 2019-08-06 01:00:00 to 2019-08-06 04:00:00"),

@@ -11,6 +11,7 @@ from cetalab.io.inventory import UNDATED, Inventory
 
 __all__ = ["Period"]
 
+YEARS = range(1920, 2200)  # any two times among these can be subtracted to the nanosecond
 SECOND = pd.Timedelta(seconds=1)
 
 Moment = str | date | None
@@ -118,4 +119,6 @@ def _moment(given: Moment, name: str) -> pd.Timestamp | None:
     if len(times) > 1 or pd.isna(times[0]):
         fault = "could be either of two days" if len(times) > 1 else "is not a time"
         raise InputError(f"{name} is {given!r}, which {fault}. Write it like 2019-08-06 14:00.")
+    if times[0].year not in YEARS:
+        raise InputError(f"{name} must lie from {YEARS[0]} to {YEARS[-1]}. Or leave it out.")
     return times[0]
