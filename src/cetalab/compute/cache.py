@@ -8,6 +8,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +37,16 @@ def prepare(folder: Path) -> None:
     if not (tag := folder / files.CACHE_TAG).exists():
         tag.write_text("Signature: 8a477f597d28d172789f06886806bc55\n", encoding="utf-8")
     for path in folder.glob(f".*{files.UNFINISHED}"):
-        if time.time() - path.stat().st_mtime < ABANDONED_S:
-            continue
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink(missing_ok=True)
+        with suppress(OSError):  # another run may have just finished with it
+            if time.time() - path.stat().st_mtime > ABANDONED_S:
+                _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def lengths_of(tables: Tables) -> Lengths:
