@@ -1,5 +1,7 @@
 """Exercises, sliders and sounds. Batch runs skip their cells, so these tests run them."""
 
+import base64
+import io
 import re
 import symtable
 from collections import Counter
@@ -8,6 +10,7 @@ import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pytest
+import soundfile
 
 from cetalab.notebook import teaching
 from cetalab.notebook.packaged import notebook_path
@@ -77,8 +80,12 @@ def test_a_slider_draws_another_figure_at_each_end(notebook, monkeypatch):
 
 
 @pytest.mark.parametrize(("tone_hz", "rate_hz", "speed"), [(36e3, 144e3, 1 / 12), (20, 100, 10)])
-def test_a_sound_is_shifted_into_hearing_range(tone_hz, rate_hz, speed):
+def test_a_sound_is_shifted_into_hearing_range(tone_hz, rate_hz, speed, monkeypatch):
     tone = 1e-9 * np.sin(2 * np.pi * tone_hz * np.arange(5000) / rate_hz)
-    played = teaching.shifted(tone, rate_hz, speed=speed)
+    pages = []
+    monkeypatch.setattr(teaching, "display", lambda shown, **_: pages.append(shown["text/html"]))
+    teaching.play(tone, rate_hz, speed=speed)
+    mp3 = base64.b64decode(re.search(r'base64,(.*?)"', pages[0])[1])
+    played, _ = soundfile.read(io.BytesIO(mp3))
     heard_hz = np.abs(np.fft.rfft(played)).argmax() * teaching.PLAYED_HZ / len(played)
     assert heard_hz == pytest.approx(tone_hz * speed, rel=0.01) and 0.5 < played.max() < 1
