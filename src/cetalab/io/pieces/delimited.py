@@ -19,7 +19,7 @@ from cetalab.io.table_cells import NUMBER
 # What a spreadsheet would run as a formula. A leading apostrophe makes it text.
 FORMULA = r"[=+\-@\t\r]"
 MOST_ROWS = 1_000_000  # in one file; Excel stops at 1,048,576
-CELLS_AT_ONCE = 2**18  # on each core
+CELLS_AT_ONCE = 2**17  # on each core
 TEXT = pa.large_string()
 LARGEST_FIXED = 1e18  # beyond which a number is written as usual
 
