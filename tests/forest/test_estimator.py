@@ -1,4 +1,5 @@
 import pickle
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cetalab import InputError
 from cetalab.forest import Forest
+from cetalab.forest.ranking import MOST_EXACT
+from cetalab.forest.trees import Trees
 
 
 @pytest.fixture(scope="module")
@@ -134,6 +137,37 @@ def test_more_rows_than_sixteen_bits_hold():
     assert Forest(4, random_state=0).fit(x, x[:, 0] > 0.7).oob_score_ > 0.999
 
 
+@pytest.mark.parametrize("n_rows", [MOST_EXACT, MOST_EXACT + 1])
+def test_only_a_large_table_is_cut_between_bins(n_rows):
+    x = np.random.default_rng(0).permutation(n_rows)[:, None]
+    forest = Forest(1, replace=False, sample_fraction=1.0, random_state=0).fit(x, x[:, 0] > 802)
+    # 1,024 bins of 8,193 rows hold eight each, so 802 lies in the one from 800 to 807.
+    cuts = [802.5] if n_rows == MOST_EXACT else [799.5, 807.5]
+    assert sorted(forest.nodes_["threshold"][forest.nodes_["child"] > 0]) == cuts
+
+
+def test_a_large_table_keeps_a_rare_value_and_many_classes_apart():
+    # Twelve counts of 14 bits need three words.
+    y = np.append(np.arange(10_000) % 11, 11)
+    forest = Forest(1, replace=False, sample_fraction=1.0, random_state=0).fit(y[:, None], y)
+    assert forest.predict(np.arange(12)[:, None]).tolist() == list(range(12))
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(1, 300), st.integers(1, 5))
+def test_votes_are_those_of_following_each_tree_by_hand(seed, n_rows, n_classes):
+    rng = np.random.default_rng(seed)
+    forest = Forest(3, random_state=0).fit(rng.random((60, 2)), np.arange(60) % n_classes)
+    x = np.where(rng.random((n_rows, 2)) < 0.1, np.nan, rng.random((n_rows, 2)))
+    counts = np.zeros((n_rows, n_classes))
+    for start, (row, values) in product(forest.tree_starts_, enumerate(x)):
+        threshold, column, child = forest.nodes_[start].tolist()
+        while child:
+            goes_right = int(values[column] > threshold)  # and so NaN goes left
+            threshold, column, child = forest.nodes_[int(start) + child + goes_right].tolist()
+        counts[row, column] += 1
+    np.testing.assert_array_equal(Trees.of(forest).predict_proba(x), counts / 3)
+
+
 @pytest.mark.parametrize(
     ("options", "drawn"),
     [
@@ -218,6 +252,6 @@ def test_impossible_settings_are_refused(data, options, message):
 
 def test_a_copy_predicts_the_same_in_blocks_of_any_size(data):
     forest = Forest(20, random_state=0).fit(*data)
-    many = np.tile(data[0], (25, 1))
+    many = np.tile(data[0], (90, 1))
     copied = pickle.loads(pickle.dumps(forest)).predict_proba(many)
-    np.testing.assert_array_equal(copied, np.tile(forest.predict_proba(data[0]), (25, 1)))
+    np.testing.assert_array_equal(copied, np.tile(forest.predict_proba(data[0]), (90, 1)))

@@ -16,20 +16,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cetalab.compute.threads import thread_map
 from cetalab.errors import InputError, listing
-from cetalab.forest.growing import Batch, Sampling, Training, grow_batch, join_nodes, rank_column
-from cetalab.forest.voting import count_votes, tally
+from cetalab.forest.growing import Batch, Sampling, Training, grow_batch, join_nodes
+from cetalab.forest.ranking import MOST_EXACT, rank_column
+from cetalab.forest.voting import count_votes, tally, wide_enough
 
 MAX_TREES = 1_000_000
 # Row-trees in a batch: enough to hide Python's overhead, few enough to keep threads level.
 BATCH_WORK = 40_000
-ROWS_PER_BLOCK = 4096
+ROWS_PER_BLOCK = 2**15  # enough that fetching a large tree costs little beside using it
 
 
 class Forest(ClassifierMixin, BaseEstimator):
     """A random forest of fully grown Gini trees with one vote each (Breiman 2001).
 
     The same seed gives the same forest on any number of threads, and a larger forest begins
-    with the trees of a smaller one.
+    with the trees of a smaller one. Every cut is tried in a table of up to 8,192 rows; in a larger
+    one, only those between 1,024 bins of each column.
 
     Parameters
     ----------
@@ -112,11 +114,14 @@ class Forest(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         labels = codes.astype(np.uint32)
         n_tried = self._n_tried()
-        sampling = self._sampling(labels)
+        by_class = np.argsort(labels, kind="stable").astype(np.uint32)
+        sampling = self._sampling(labels, by_class)
 
-        ranked = thread_map(rank_column, x.T, n_jobs=self.n_jobs if len(x) > ROWS_PER_BLOCK else 1)
-        ranks = np.stack(list(ranked))
-        training = Training(x, ranks, labels, varying=np.flatnonzero(ranks.any(axis=1)))
+        ranked = thread_map(rank_column, x.T, n_jobs=self.n_jobs if len(x) > MOST_EXACT else 1)
+        ranks, lowest, highest = map(np.stack, zip(*ranked, strict=True))
+        varying = np.flatnonzero(ranks.any(axis=1))
+        x = wide_enough(x, len(self.classes_))
+        training = Training(x, ranks, lowest, highest, labels, by_class, varying)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         seeds = np.random.SeedSequence(seed).generate_state(self.n_estimators, np.uint64)
         grow = partial(grow_batch, training, sampling, n_tried, bool(self.importance))
@@ -147,8 +152,8 @@ class Forest(ClassifierMixin, BaseEstimator):
         return self.classes_[shares.argmax(axis=1)]
 
     def _finite(self, x: np.ndarray) -> np.ndarray:
-        n_bad = len(x) - np.isfinite(x).sum(axis=0)
-        if n_bad.any():
+        if not np.isfinite(x).all():
+            n_bad = len(x) - np.isfinite(x).sum(axis=0)
             names = getattr(self, "feature_names_in_", range(x.shape[1]))
             found = [
                 f"{name!r} ({n} of {len(x)} rows)"
@@ -176,7 +181,7 @@ class Forest(ClassifierMixin, BaseEstimator):
             f"n_features={n_columns}, not {wanted!r}."
         )
 
-    def _sampling(self, labels: np.ndarray) -> Sampling:
+    def _sampling(self, labels: np.ndarray, by_class: np.ndarray) -> Sampling:
         if self.class_sample_size is None:
             rows = np.arange(len(labels))
             available = np.array([len(labels)])
@@ -189,7 +194,7 @@ class Forest(ClassifierMixin, BaseEstimator):
                 )
             sizes = [max(1, math.ceil(round(fraction * len(labels), 6)))]
         else:
-            rows = np.argsort(labels, kind="stable")
+            rows = by_class
             available = np.bincount(labels)
             sizes = self._class_sizes(available)
         return Sampling(

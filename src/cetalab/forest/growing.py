@@ -1,29 +1,23 @@
 """Grow trees, and score each on the rows that it did not draw."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cetalab.compute.compilation import inner, step
-from cetalab.forest.intrinsics import (
-    HALF,
-    LOW_HALF,
-    ONE,
-    ZERO,
-    draw_next,
-    random_below,
-    random_word,
-    u64,
-)
-from cetalab.forest.splitting import ROW, Histogram, best_cut
-from cetalab.forest.voting import NODE, classify, permutation_loss
+from cetalab.forest.intrinsics import ONE, ZERO, draw_next, random_below, random_word, u64
+from cetalab.forest.splitting import Counter, best_cut, count_classes
+from cetalab.forest.voting import NODE, classify, permutation_loss, room_to_move
 
 
 class Training(NamedTuple):
-    x: np.ndarray
+    x: np.ndarray  # from `wide_enough`
     ranks: np.ndarray  # (column, row)
+    lowest: np.ndarray  # (column, rank): its least value
+    highest: np.ndarray
     labels: np.ndarray
+    by_class: np.ndarray  # the rows, in the order of their labels
     varying: np.ndarray  # the columns that are not constant
 
 
@@ -53,41 +47,41 @@ class Workspace(NamedTuple):
     drawn: np.ndarray  # each node owns a stretch of these
     spare: np.ndarray
     left_out: np.ndarray
-    per_row: np.ndarray
+    times: np.ndarray  # that each row was drawn
+    moving: np.ndarray
+    donors: np.ndarray
     per_column: np.ndarray
     pool: np.ndarray  # the columns, in the order last drawn
     stack: np.ndarray  # node, start and end of what is still to split
-    totals: np.ndarray  # a node's count of each class
-    present: np.ndarray  # the classes in a node
+    sides: np.ndarray  # for each cut: its node, and the ranks on either side of it
 
     @classmethod
-    def allocate(cls, training: Training, n_classes: int) -> Workspace:
-        n_rows, n_columns = training.x.shape
+    def allocate(cls, training: Training) -> Workspace:
+        n_columns, n_rows = training.ranks.shape
         return cls(
             state=np.zeros(1, np.uint64),
-            drawn=np.empty(n_rows, ROW),
-            spare=np.empty(n_rows, ROW),
+            drawn=np.empty(n_rows, np.uint32),
+            spare=np.empty(n_rows, np.uint32),
             left_out=np.empty(n_rows, np.uint32),
-            per_row=np.empty(n_rows, np.uint64),
+            times=np.empty(n_rows, np.uint32),
+            moving=room_to_move(),
+            donors=np.empty(n_rows, np.uint64),
             per_column=np.empty((2, n_columns), np.uint64),
             pool=np.empty(len(training.varying), np.uint32),
             stack=np.empty((n_rows + 1, 3), np.uint32),
-            totals=np.zeros(n_classes, np.int64),
-            present=np.empty(n_classes + 1, np.uint32),
+            sides=np.empty((n_rows, 3), np.uint32),
         )
 
 
-def rank_column(values: np.ndarray) -> np.ndarray:
-    """Each value's place among the distinct values."""
-    return np.unique(values, return_inverse=True)[1].astype(np.uint32)
-
-
 @step
-def draw_rows(sampling: Sampling, labels: np.ndarray, work: Workspace) -> np.uint64:
-    """Fill ``work.drawn`` and ``work.left_out``, and return the number of distinct rows drawn."""
-    times = work.per_row
+def draw_rows(sampling: Sampling, by_class: np.ndarray, work: Workspace) -> np.uint64:
+    """Return the number of distinct rows drawn, which ``work.drawn`` lists class by class.
+
+    ``work.times`` gets the times that each was drawn, and ``work.left_out`` the others.
+    """
+    times = work.times
     urn = work.left_out
-    for row in range(len(labels)):
+    for row in range(len(by_class)):
         times[row] = 0
         urn[row] = sampling.rows[row]
     start = ZERO
@@ -100,78 +94,52 @@ def draw_rows(sampling: Sampling, labels: np.ndarray, work: Workspace) -> np.uin
                 times[draw_next(work.state, urn, start + i, end)] = ONE
         start = end
     n_drawn = ZERO
-    for row in range(u64(len(labels))):
-        entry = work.drawn[n_drawn]
-        entry.row = row
-        entry.label = labels[row]
-        entry.times = times[row]
-        work.left_out[row - n_drawn] = row
+    for i in range(u64(len(by_class))):
+        row = by_class[i]
+        work.drawn[n_drawn] = row
+        work.left_out[i - n_drawn] = row
         n_drawn += u64(times[row] != ZERO)
     return n_drawn
 
 
 @step
-def count_classes(
-    rows: np.ndarray, totals: np.ndarray, present: np.ndarray
-) -> tuple[np.uint64, int, int]:
-    """Fill both arrays; return the number of classes, their counts' sum and sum of squares."""
-    n_present = ZERO
-    weight = 0
-    squares = 0
-    for drawn in rows:
-        present[n_present] = drawn.label
-        n_present += u64(totals[drawn.label] == 0)
-        totals[drawn.label] += drawn.times
-    for i in range(n_present):
-        weight += totals[present[i]]
-        squares += totals[present[i]] * totals[present[i]]
-    return n_present, weight, squares
-
-
-@step
-def commonest(state: np.ndarray, totals: np.ndarray, present: np.ndarray) -> np.uint32:
-    """The class with the largest count, ties at random."""
-    winner = present[0]
+def commonest(state: np.ndarray, fields: np.ndarray) -> np.uint64:
+    """The place of the class with the largest count, ties at random."""
+    winner = ZERO
     n_tied = ONE
-    for i in range(1, len(present)):
-        label = present[i]
-        if totals[label] > totals[winner]:
-            winner = label
+    for place in range(ONE, u64(len(fields))):
+        if fields[place].twice_total > fields[winner].twice_total:
+            winner = place
             n_tied = ONE
-        elif totals[label] == totals[winner]:
+        elif fields[place].twice_total == fields[winner].twice_total:
             n_tied += ONE
             if random_below(state, n_tied) == ZERO:
-                winner = label
+                winner = place
     return winner
 
 
 @step
 def partition(
     ranks: np.ndarray, last_left: np.uint64, rows: np.ndarray, spare: np.ndarray
-) -> tuple[np.uint64, np.uint64, np.uint64]:
+) -> tuple[np.uint64, np.uint64]:
     """Move the rows up to a rank to the front, in their order and without a branch.
 
-    Return their number, and the two rows that lie either side of the cut.
+    Return their number, and the first rank to the right of the cut.
     """
     n_left = ZERO
     n_right = ZERO
-    # Counted from the cut with wrap-around, the highest rank on the left is the largest of all
-    # and the lowest on the right is the smallest.
-    below = ZERO
-    above = ~ZERO
+    gap = ~ZERO
     for i in range(u64(len(rows))):
-        row = u64(rows[i].row)
+        row = rows[i]
         rank = u64(ranks[row])
-        from_cut = (rank - last_left - ONE) << HALF | row
-        below = max(below, from_cut)
-        above = min(above, from_cut)
-        spare[n_right] = rows[i]
-        rows[n_left] = rows[i]
+        gap = min(gap, rank - last_left - ONE)  # which wraps round for a rank on the left
+        spare[n_right] = row
+        rows[n_left] = row
         n_left += u64(rank <= last_left)
         n_right += u64(rank > last_left)
     for i in range(n_right):
         rows[n_left + i] = spare[i]
-    return n_left, below & LOW_HALF, above & LOW_HALF
+    return n_left, last_left + ONE + gap
 
 
 @step
@@ -182,10 +150,27 @@ def between(low: float, high: float) -> float:
 
 
 @step
-def put_on_stack(entry: np.ndarray, node: np.uint64, start: np.uint64, end: np.uint64) -> None:
+def set_thresholds(tree: np.ndarray, sides: np.ndarray, training: Training) -> None:
+    """In a loop of its own, where the processor can fetch many values at once."""
+    for cut in range(len(tree) // 2):
+        node = tree[sides[cut, 0]]
+        below = training.highest[node.column, sides[cut, 1]]
+        above = training.lowest[node.column, sides[cut, 2]]
+        node.threshold = between(below, above)
+
+
+@step
+def make_leaf(node: Any, label: np.uint32 | np.uint64) -> None:
+    node.column = label
+    node.child = 0
+    node.threshold = np.inf
+
+
+@step
+def fill_entry(entry: np.ndarray, node: np.uint64, low: np.uint64, high: np.uint64) -> None:
     entry[0] = node
-    entry[1] = start
-    entry[2] = end
+    entry[1] = low
+    entry[2] = high
 
 
 @inner
@@ -194,64 +179,62 @@ def grow_tree(
     n_drawn: np.uint64,
     n_tried: int,
     work: Workspace,
-    histogram: Histogram,
+    counter: Counter,
     tree: np.ndarray,
     gini_decrease: np.ndarray,
 ) -> np.uint64:
     """Split until each leaf is pure or its rows are identical. Return the number of nodes."""
-    x = training.x
     ranks = training.ranks
+    labels = training.labels
     state = work.state
     pool = work.pool
     stack = work.stack
-    put_on_stack(stack[0], ZERO, ZERO, n_drawn)
+    fill_entry(stack[0], ZERO, ZERO, n_drawn)
     depth = ONE
     n_nodes = ONE
     while depth:
         depth -= ONE
-        node = tree[stack[depth, 0]]
+        number = u64(stack[depth, 0])
+        node = tree[number]
         start = u64(stack[depth, 1])
         end = u64(stack[depth, 2])
         rows = work.drawn[start:end]
-        n_present, weight, squares = count_classes(rows, work.totals, work.present)
-        present = work.present[:n_present]
+        if labels[rows[0]] == labels[rows[-1]]:
+            make_leaf(node, labels[rows[0]])
+            continue
+        mixture = count_classes(rows, labels, work.times, counter)
 
         best = 0.0
         column = ZERO
         last_left = ZERO
         tried = ZERO
         # Columns that are constant here must not end the branch, so try on until one splits.
-        while len(present) > 1 and tried < len(pool) and (tried < n_tried or best == 0):
+        while tried < len(pool) and (tried < n_tried or best == 0):
             candidate = draw_next(state, pool, tried, u64(len(pool)))
             tried += ONE
             salt = random_word(state)
-            score, cut = best_cut(
-                ranks[candidate], rows, present, work.totals, weight, squares, histogram, salt
-            )
+            score, cut = best_cut(ranks[candidate], rows, mixture, counter, salt)
             if score > best:
                 best = score
                 column = candidate
                 last_left = cut
-            if best == weight:  # both sides are pure
+            if best == mixture.weight:  # both sides are pure
                 break
 
         if best == 0:
-            node.column = commonest(state, work.totals, present)
-            node.child = 0
-            node.threshold = np.inf
+            make_leaf(node, labels[rows[0]] + commonest(state, counter.fields[: mixture.n_classes]))
         else:
-            n_left, below, above = partition(ranks[column], last_left, rows, work.spare)
+            n_left, first_right = partition(ranks[column], last_left, rows, work.spare)
+            fill_entry(work.sides[n_nodes >> ONE], number, last_left, first_right)
             node.column = column
             node.child = n_nodes
-            node.threshold = between(x[below, column], x[above, column])
-            gini_decrease[column] += max(best - squares / weight, 0.0)
-            put_on_stack(stack[depth], n_nodes + ONE, start + n_left, end)
+            gini_decrease[column] += max(best - mixture.squares / mixture.weight, 0.0)
+            fill_entry(stack[depth], n_nodes + ONE, start + n_left, end)
             depth += ONE
-            put_on_stack(stack[depth], n_nodes, start, start + n_left)
+            fill_entry(stack[depth], n_nodes, start, start + n_left)
             depth += ONE
             n_nodes += u64(2)
-        for label in present:
-            work.totals[label] = 0
+    set_thresholds(tree[:n_nodes], work.sides, training)
     return n_nodes
 
 
@@ -263,7 +246,7 @@ def fill_batch(
     importance: bool,
     seeds: np.ndarray,
     work: Workspace,
-    histogram: Histogram,
+    counter: Counter,
     batch: Batch,
 ) -> None:
     x = training.x
@@ -274,18 +257,18 @@ def fill_batch(
         work.state[0] = seeds[t]
         for i in range(len(work.pool)):
             work.pool[i] = training.varying[i]
-        n_drawn = draw_rows(sampling, labels, work)
+        n_drawn = draw_rows(sampling, training.by_class, work)
         tree = batch.nodes[filled:]
         gini = batch.gini_decrease[t]
-        batch.n_nodes[t] = grow_tree(training, n_drawn, n_tried, work, histogram, tree, gini)
+        batch.n_nodes[t] = grow_tree(training, n_drawn, n_tried, work, counter, tree, gini)
         filled += batch.n_nodes[t]
         left_out = work.left_out[: u64(len(labels)) - n_drawn]
         votes = batch.oob_votes[t]
-        classify(tree, x, left_out, work.per_row, votes)
+        classify(tree, x, left_out, work.moving, votes)
         if importance:
             loss = batch.accuracy_decrease[t]
             permutation_loss(
-                work.state, tree, x, labels, left_out, votes, work.per_row, work.per_column, loss
+                work.state, tree, x, labels, left_out, votes, work.donors, work.per_column, loss
             )
 
 
@@ -294,9 +277,10 @@ def grow_batch(
 ) -> Batch:
     """Grow one tree for each seed, trying ``n_tried`` columns at each node."""
     n_trees = len(seeds)
-    n_rows, n_columns = training.x.shape
+    n_columns, n_rows = training.ranks.shape
     n_classes = int(training.labels.max()) + 1
-    most_nodes = 2 * min(n_rows, int(sampling.sizes.sum()))
+    weight = int(sampling.sizes.sum())
+    most_nodes = 2 * min(n_rows, weight)
     batch = Batch(
         nodes=np.empty(n_trees * most_nodes, NODE),
         n_nodes=np.empty(n_trees, np.uint64),
@@ -304,10 +288,11 @@ def grow_batch(
         gini_decrease=np.zeros((n_trees, n_columns)),
         accuracy_decrease=np.zeros((n_trees, n_columns)),
     )
-    work = Workspace.allocate(training, n_classes)
-    histogram = Histogram.allocate(n_rows, n_classes)
-    fill_batch(training, sampling, n_tried, importance, seeds, work, histogram, batch)
-    return batch._replace(nodes=join_nodes([batch.nodes[: batch.n_nodes.sum()]]))
+    work = Workspace.allocate(training)
+    counter = Counter.allocate(training.lowest.shape[1], n_rows, n_classes, weight)
+    fill_batch(training, sampling, n_tried, importance, seeds, work, counter, batch)
+    batch.nodes.resize(batch.n_nodes.sum(), refcheck=False)  # gives the rest back, with no copy
+    return batch
 
 
 def join_nodes(parts: Sequence[np.ndarray]) -> np.ndarray:

@@ -14,9 +14,6 @@ from cetalab.compute.compilation import intrinsic, step
 u64 = np.uint64
 ZERO = u64(0)
 ONE = u64(1)
-# For two numbers packed in one word.
-HALF = u64(32)
-LOW_HALF = u64(0xFFFFFFFF)
 SET = np.int8(-1)
 
 
@@ -31,11 +28,31 @@ def lowest_bit(_typing: Any, word: Any) -> Any:
 
 
 @intrinsic
+def bit_length(_typing: Any, word: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(64), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.uint64(types.uint64), emit
+
+
+@intrinsic
 def count_bits(_typing: Any, word: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])
 
     return types.uint64(types.uint64), emit
+
+
+@intrinsic
+def either(_typing: Any, _condition: Any, _if_so: Any, _if_not: Any) -> Any:
+    """One of two words, chosen without a branch that the processor would have to guess."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.uint64(types.boolean, types.uint64, types.uint64), emit
 
 
 @intrinsic

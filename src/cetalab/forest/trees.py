@@ -57,5 +57,5 @@ class Trees:
         return {"nodes": self.nodes, "starts": self.starts}
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
-        x = np.require(x, float, ["C", "W"])
+        x = np.fmax(x, -np.inf, dtype=float, order="C")  # NaN goes left
         return count_votes(self.nodes, self.starts, self.n_classes, x) / len(self.starts)

@@ -2,12 +2,34 @@
 
 import numpy as np
 
-from cetalab.compute.compilation import inner
-from cetalab.forest.intrinsics import HALF, LOW_HALF, ONE, ZERO, draw_next, random_below, u64
+from cetalab.compute.compilation import inner, step
+from cetalab.forest.intrinsics import ONE, ZERO, draw_next, either, random_below, u64
 
 # A row goes to ``child`` if its value is at most the threshold, and to ``child + 1`` otherwise.
 # A leaf has no child (0), and holds its class in ``column``.
 NODE = np.dtype([("threshold", "<f8"), ("column", "<u4"), ("child", "<u4")])
+ROWS_AT_ONCE = 128  # whose values stay in the processor's nearest cache
+LEVELS_AT_ONCE = 4
+ABREAST = 4  # rows that step down together, so that no step waits for the one before it
+
+
+def room_to_move() -> np.ndarray:
+    """Scratch for `classify`: the rows that are on their way, and the node that each is at."""
+    return np.zeros((2, ROWS_AT_ONCE + ABREAST), np.uint64)
+
+
+def wide_enough(x: np.ndarray, n_classes: int) -> np.ndarray:
+    """With a column for each class, since `step_down` reads that of a leaf too."""
+    n_lacking = n_classes - x.shape[1]
+    return np.pad(x, [(0, 0), (0, n_lacking)]) if n_lacking > 0 else x
+
+
+@step
+def step_down(tree: np.ndarray, values: np.ndarray, at: np.uint64) -> np.uint64:
+    """The next node for a row without NaN, which stays where it is at a leaf."""
+    node = tree[at]
+    goes_right = not node.threshold >= values[node.column]  # which is one instruction; > is three
+    return either(node.child != 0, u64(node.child) + u64(goes_right), at)
 
 
 @inner
@@ -16,24 +38,34 @@ def classify(
 ) -> None:
     """Set ``votes[row]`` to the tree's class for each of the rows.
 
-    All rows step down one level at a time, so that no step waits for another or for a branch.
+    Every few levels, the rows that have reached a leaf are set aside.
     """
-    n_moving = u64(len(rows))
-    for i in range(n_moving):
-        moving[i] = rows[i]  # node << 32 | row
-        votes[rows[i]] = tree[0].column
-    if tree[0].child == 0:
-        return
-    while n_moving:
-        kept = ZERO
+    row = moving[0]
+    at = moving[1]
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        some = rows[start : start + ROWS_AT_ONCE]
+        n_moving = u64(len(some))
+        for i in range(len(at)):
+            at[i] = 0
         for i in range(n_moving):
-            node = tree[moving[i] >> HALF]
-            row = moving[i] & LOW_HALF
-            child = u64(node.child) + u64(x[row, node.column] > node.threshold)
-            votes[row] = tree[child].column
-            moving[kept] = child << HALF | row
-            kept += u64(tree[child].child != 0)
-        n_moving = kept
+            row[i] = some[i]
+        while n_moving:
+            for i in range(ZERO, n_moving, u64(ABREAST)):
+                a, b, c, d = at[i], at[i + u64(1)], at[i + u64(2)], at[i + u64(3)]
+                for _ in range(LEVELS_AT_ONCE):
+                    a = step_down(tree, x[row[i]], a)
+                    b = step_down(tree, x[row[i + u64(1)]], b)
+                    c = step_down(tree, x[row[i + u64(2)]], c)
+                    d = step_down(tree, x[row[i + u64(3)]], d)
+                at[i], at[i + u64(1)], at[i + u64(2)], at[i + u64(3)] = a, b, c, d
+            kept = ZERO
+            for i in range(n_moving):
+                node = tree[at[i]]
+                votes[row[i]] = node.column
+                row[kept] = row[i]
+                at[kept] = at[i]
+                kept += u64(node.child != 0)
+            n_moving = kept
 
 
 @inner
@@ -54,12 +86,11 @@ def add_votes(
 
 def count_votes(nodes: np.ndarray, starts: np.ndarray, n_classes: int, x: np.ndarray) -> np.ndarray:
     """How many of the trees that begin at ``starts`` give each row each class."""
+    x = wide_enough(x, n_classes)
     n_rows = len(x)
     counts = np.zeros((n_rows, n_classes), np.int32)
     rows = np.arange(n_rows, dtype=np.uint32)
-    add_votes(
-        nodes, starts, x, rows, np.empty(n_rows, np.uint64), np.empty(n_rows, np.int32), counts
-    )
+    add_votes(nodes, starts, x, rows, room_to_move(), np.empty(n_rows, np.int32), counts)
     return counts
 
 
