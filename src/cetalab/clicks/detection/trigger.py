@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -187,7 +188,7 @@ def stream_clips(
     )
     state = trigger_loop.first_state(rules, sos, offset=offset, level=level)
     output = trigger_loop.empty_output(rules)
-    for block in blocks:
+    for block in _flushed(blocks):
         while len(block):
             n_done = trigger_loop.scan(block, full_scale(block), sos, rules, state, output)
             block = block[n_done:]
@@ -198,6 +199,14 @@ def stream_clips(
         yield _as_clips(output, rate_hz, n_before)
 
 
+def _flushed(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """The stream, and the silence that carries its last sample through the loop."""
+    for block in blocks:
+        yield block
+    yield np.zeros(trigger_loop.LAG, block.dtype)
+
+
+@lru_cache
 def _high_pass(order: int, cut_hz: float, rate_hz: float) -> np.ndarray:
     sos = butter(order, cut_hz, "highpass", fs=rate_hz, output="sos")
     return sos if len(sos) == 2 else np.vstack([sos, NO_FILTER])
