@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -132,22 +133,25 @@ def judged_spectra(clips: Clips, run: tuple[np.ndarray, np.ndarray], n: int) -> 
     """The power in each bin of ``n`` samples, under a Hann window centred on each `loudest_run`."""
     first, last = run
     frames = clips.frames(n, np.maximum(0, (first + last - n) // 2))
-    spectrum = _half_spectrum(frames * np.hanning(n).astype(np.float32))
+    frames *= np.hanning(n).astype(np.float32)
+    spectrum = _half_spectrum(frames)
     return spectrum.real**2 + spectrum.imag**2
 
 
 def loudest_run(clips: Clips, within_db: float) -> tuple[np.ndarray, np.ndarray]:
     """The first and last sample of the run in which each envelope stays near its peak."""
-    runs = np.empty((2, len(clips)), np.int64)
+
+    def runs_of(some: Clips, n: int) -> np.ndarray:
+        spectrum = _half_spectrum(some.frames(n))
+        spectrum[:, 0] /= 2
+        return _runs(fft.ifft(spectrum, n), some.lengths, 10 ** (-within_db / 20)).T
+
+    runs = np.empty((len(clips), 2), np.int64)
     sizes = 2 ** np.ceil(np.log2(clips.lengths.clip(min=2))).astype(int)
     for n in np.unique(sizes):
         rows = np.flatnonzero(sizes == n)
-        some = clips.take(rows)
-        spectrum = _half_spectrum(some.frames(n))
-        spectrum[:, 0] /= 2
-        analytic = fft.ifft(spectrum, n)
-        runs[:, rows] = _runs(analytic, some.lengths, 10 ** (-within_db / 20))
-    return runs[0], runs[1]
+        runs[rows] = clips.take(rows).in_groups(n, partial(runs_of, n=n))
+    return runs[:, 0], runs[:, 1]
 
 
 def _energy(power: np.ndarray, edges_hz: np.ndarray, band_khz: Sequence[float]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The waveforms of many clicks, end to end in one array."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -10,6 +10,8 @@ import pandas as pd
 from cetalab.compute.compilation import kernel
 
 LEAD_IN = 32  # samples at a clip's start that are background; PAMGuard keeps 40 ahead of a click
+SAMPLES_AT_ONCE = 2**16  # of frames, which then stay in the cache and need no fresh memory
+LAST_PLACE = 2**32 - 1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -83,6 +85,12 @@ class Clips:
         """A row for each clip: ``n`` samples from its ``first``, with zeros past its end."""
         return _gather(self.samples, self.starts + first, self.starts + self.lengths, n)
 
+    def in_groups(self, n: int, rows_of: Callable[[Self], np.ndarray]) -> np.ndarray:
+        """What ``rows_of`` gives for these clips, done for a few frames of ``n`` at a time."""
+        size = max(1, SAMPLES_AT_ONCE // n)
+        starts = range(0, max(len(self), 1), size)
+        return np.concatenate([rows_of(self.take(slice(at, at + size))) for at in starts])
+
     def peaks(self) -> tuple[np.ndarray, np.ndarray]:
         """The first index of each clip's largest magnitude, and that magnitude."""
         return _peaks(self.samples, self.starts, self.lengths)
@@ -128,8 +136,12 @@ def _peaks(
     where = np.zeros(len(starts), np.int64)
     height = np.zeros(len(starts))
     for i in range(len(starts)):
-        for j, value in enumerate(samples[starts[i] : starts[i] + lengths[i]]):
-            if abs(value) > height[i]:
-                where[i] = j
-                height[i] = abs(value)
+        clip = samples[starts[i] : starts[i] + lengths[i]]
+        # Magnitudes order as their bits do. Below them, an earlier place counts as more.
+        best = np.int64(LAST_PLACE)
+        for j in range(len(clip)):
+            bits = np.int64(np.float32(abs(clip[j])).view(np.int32))
+            best = max(best, bits << 32 | LAST_PLACE - j)
+        where[i] = LAST_PLACE - (best & LAST_PLACE)
+        height[i] = np.int32(best >> 32).view(np.float32)
     return where, height

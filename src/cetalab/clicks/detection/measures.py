@@ -62,21 +62,29 @@ def measure_clicks(clips: Clips, settings: Measures = MEASURES) -> pd.DataFrame:
     """
     n = fft_length(clips.rate_hz, settings.bin_hz)
     frequency_hz = fft.rfftfreq(n, 1 / clips.rate_hz)
-    frames = click_frames(clips, n)
-    power = np.abs(fft.rfft(frames)) ** 2
-
     lowest = np.searchsorted(frequency_hz, 1000 * settings.lowest_khz)
-    measured = power[:, lowest:]
     measured_hz = frequency_hz[lowest:]
-    peak, low, high = _peak_and_edges(measured, settings.bandwidth_db)
     bands_hz = [band_edges_hz(band) for band in settings.ratio_bands_khz]
-    in_bands = power @ band_shares(frequency_hz, bands_hz).astype(np.float32)
+    shares = band_shares(frequency_hz, bands_hz).astype(np.float32)
+
+    def from_spectra(some: Clips) -> np.ndarray:
+        frames = click_frames(some, n)
+        power = np.abs(fft.rfft(frames)) ** 2
+        measured = power[:, lowest:]
+        places = _peak_and_edges(measured, settings.bandwidth_db)
+        columns = [*places, np.ptp(frames, axis=1), measured.sum(axis=1), power @ shares]
+        return np.column_stack(columns).astype(np.float32)
+
+    found = clips.in_groups(n, from_spectra)
+    peak, low, high = found[:, :3].T.astype(int)
+    peak_to_peak, total = found[:, 3:5].T
+    in_bands = found[:, 5:]
     if np.max(bands_hz) >= clips.rate_hz / 2:
         in_bands[:] = np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
-        click_power = 2 * measured.sum(axis=1) / n / np.minimum(clips.lengths, n)
+        click_power = 2 * total / n / np.minimum(clips.lengths, n)
         columns = {
-            "peak_to_peak_db": 20 * np.log10(np.ptp(frames, axis=1)),
+            "peak_to_peak_db": 20 * np.log10(peak_to_peak),
             "snr_db": 10 * np.log10(click_power / _background_power(clips, settings.lowest_khz)),
             "peak_khz": measured_hz[peak] / 1000,
             "centre_khz": (measured_hz[low] + measured_hz[high]) / 2000,
@@ -102,10 +110,17 @@ def check_rate(
 def _peak_and_edges(power: np.ndarray, drop_db: float) -> tuple[np.ndarray, ...]:
     """Each row's highest bin, and the nearest on each side that is ``drop_db`` lower."""
     peak = power.argmax(axis=1)
-    bins = np.arange(power.shape[1], dtype=np.int16)
-    is_low = power < power.max(axis=1, keepdims=True) * np.float32(10 ** (-drop_db / 10))
-    low = np.where(is_low & (bins < peak[:, None]), bins, bins[0]).max(axis=1)
-    high = np.where(is_low & (bins > peak[:, None]), bins, bins[-1]).min(axis=1)
+    rows = np.arange(len(power))
+    n_bins = power.shape[1]
+    floor = power[rows, peak] * np.float32(10 ** (-drop_db / 10))
+    is_low = power < floor[:, None]
+    is_above = np.arange(n_bins, dtype=np.int16) > peak.astype(np.int16)[:, None]
+    below = is_low & ~is_above
+    above = is_low & is_above
+    below[:, 0] = True
+    above[:, -1] = True
+    low = n_bins - 1 - below[:, ::-1].argmax(axis=1)
+    high = above.argmax(axis=1)
     return peak, low, high
 
 
@@ -113,4 +128,8 @@ def _background_power(clips: Clips, lowest_khz: float) -> np.ndarray:
     background = clips.background()
     n = int(background.lengths.max(initial=2))
     lowest = int(1000 * lowest_khz * n / clips.rate_hz)
-    return (amplitudes(background.frames(n))[:, lowest:] ** 2).sum(axis=1) / HANN_WIDTH
+
+    def total(some: Clips) -> np.ndarray:
+        return (amplitudes(some.frames(n))[:, lowest:] ** 2).sum(axis=1)
+
+    return background.in_groups(n, total) / HANN_WIDTH

@@ -77,7 +77,8 @@ def click_spectra(clips: Clips, settings: Spectrum = SPECTRUM) -> xr.DataArray:
     1.0
     """
     n = fft_length(clips.rate_hz, settings.bin_hz)
-    return _labelled(amplitudes(click_frames(clips, n)), clips.rate_hz)
+    rows = clips.in_groups(n, lambda some: amplitudes(click_frames(some, n)))
+    return _labelled(rows, clips.rate_hz)
 
 
 def noise_spectra(clips: Clips, settings: Spectrum = SPECTRUM) -> xr.DataArray:
@@ -92,12 +93,8 @@ def noise_spectra(clips: Clips, settings: Spectrum = SPECTRUM) -> xr.DataArray:
         As for `click_spectra`.
     """
     n = fft_length(clips.rate_hz, settings.bin_hz)
-    if clips.n_before:
-        lengths = clips.lengths.clip(max=clips.n_before)
-        frames = replace(clips.background(), lengths=lengths).frames(n)
-    else:
-        frames = pampal_noise_frames(clips, n // 2)
-    return _labelled(amplitudes(frames), clips.rate_hz)
+    rows = clips.in_groups(n, lambda some: amplitudes(_noise_frames(some, n)))
+    return _labelled(rows, clips.rate_hz)
 
 
 def fft_length(rate_hz: float, bin_hz: float) -> int:
@@ -113,9 +110,7 @@ def fft_length(rate_hz: float, bin_hz: float) -> int:
 
 def amplitudes(frames: np.ndarray) -> np.ndarray:
     """Each row's r.m.s. amplitude in each bin below Nyquist, under a Hann window."""
-    window = np.hanning(frames.shape[1])
-    scaled = (np.sqrt(2) * window / window.sum()).astype(np.float32)
-    return np.abs(fft.rfft(frames * scaled)[:, :-1])
+    return np.abs(fft.rfft(frames * _scaled_window(frames.shape[1])))[:, :-1]
 
 
 def click_frames(clips: Clips, n: int) -> np.ndarray:
@@ -155,6 +150,19 @@ def on_event_bins(rows: np.ndarray, bin_hz: float, settings: Spectrum) -> np.nda
     between = rows[:, below] * (1 - part) + rows[:, above] * part
     # Power is in proportion to a bin's width.
     return np.where(at < n, between * np.sqrt(at[1]), np.nan)
+
+
+@lru_cache
+def _scaled_window(n: int) -> np.ndarray:
+    window = np.hanning(n)
+    return (np.sqrt(2) * window / window.sum()).astype(np.float32)
+
+
+def _noise_frames(clips: Clips, n: int) -> np.ndarray:
+    if not clips.n_before:
+        return pampal_noise_frames(clips, n // 2)
+    lengths = clips.lengths.clip(max=clips.n_before)
+    return replace(clips.background(), lengths=lengths).frames(n)
 
 
 def _window_starts(clips: Clips, n: int) -> np.ndarray:
