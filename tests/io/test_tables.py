@@ -1,12 +1,15 @@
 from datetime import datetime
+from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cetalab import InputError
-from cetalab.io import dates, tables
+from cetalab.io import dates, table_cells, tables
+from cetalab.io.reading import rows
 
 CLEAN = "id,site,depth\n007,Baía,1.5\nNA,Île,-20.25\n"
 EXPECTED = {"id": ["007", "NA"], "site": ["Baía", "Île"], "depth": [1.5, -20.25]}
@@ -164,3 +167,55 @@ def test_a_label_typed_with_a_fixed_space_wide_letters_or_a_full_stop_is_the_sam
     cells = tables.read_cells(write("id,n\nA b,1\nA\xa0b,2\n\uff21 b,3\nA b.,4\n"), expected=["id"])
     labels = tables.typed(cells, text=["id"])["id"]
     assert labels.iloc[1] == "A b" and set(tables.merge_spellings(labels)[0]) == {"A b"}
+
+
+CELLS = ["1.5", "", " 2 ", "−3", "é", '"a,b"', '"two\nlines"', '"x""y"', ' "p,q"', '5"', '"open']
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=4), max_size=6), st.data())
+def test_no_cell_line_or_error_depends_on_the_blocks(tmp_path_factory, odd_rows, data):
+    lines = ["a,b,c", *(f"{n},7,8" for n in range(115))]
+    for row in odd_rows:
+        lines.insert(data.draw(st.integers(100, len(lines))), ",".join(row))
+    path = tmp_path_factory.getbasetemp() / "blocks.csv"
+    path.write_text("\n".join(lines) + data.draw(st.sampled_from(["", "\n"])), encoding="utf-8")
+
+    def outcome():
+        try:
+            return tables.read_cells(path, expected=["a", "b", "c"]).to_dict("index")
+        except InputError:
+            return "refused"  # of two faults, which is met first may differ
+
+    with patch.object(table_cells, "HEADER_WITHIN", 1000):  # so that `csv` reads it all
+        expected = outcome()
+    with patch.object(rows, "BLOCK", data.draw(st.integers(1, 60))):
+        assert outcome() == expected
+
+
+@pytest.mark.parametrize(
+    ("usual", "last", "result"),
+    [
+        ("0.5", "NA", np.nan),
+        ("0,5", "−1,25", -1.25),
+        ("0,5", "1,250", 1.25),
+        ("0,5", "1.5", r"both commas \('0,5' in 'b', line 2\) and points \('1.5' in 'b', line 302"),
+        ("1", "1,250", "could mark decimals or thousands"),
+        ("0.5", "inf", r"not a finite number in 1 row \(first: line 302, 'inf'"),
+    ],
+)
+def test_numbers_read_block_by_block_are_judged_as_one_table(write, usual, last, result):
+    path = write("a;b\n" + f"1;{usual}\n" * 300 + f"1;{last}\n")
+    with patch.object(rows, "BLOCK", 4):
+        cells = tables.read_cells(path, expected=["a", "b"], numbers=["b"], missing=["NA"])
+    if isinstance(result, str):
+        with pytest.raises(InputError, match=result):
+            tables.typed(cells, numbers=["a", "b"])
+    else:
+        table = tables.typed(cells, numbers=["a", "b"], may_be_empty=["b"])
+        np.testing.assert_array_equal(table["b"], [0.5] * 300 + [result])
+
+
+def test_an_accent_far_into_a_windows_file_is_read(write):
+    path = write(("a,b\n" + "x,y\n" * 300 + "é,y\n").encode("windows-1252"))
+    with patch.object(table_cells, "BLOCK", 50):
+        assert tables.read_cells(path, expected=["a"])["a"].iloc[-1] == "é"

@@ -1,29 +1,40 @@
 """Find a table in a text file or a workbook, as people save them, and give its cells as text."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, zip_longest
+from contextlib import contextmanager
+from itertools import chain, islice, repeat
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from bs4 import UnicodeDammit
 
+from cetalab.compute.threads import thread_map
 from cetalab.errors import InputError, listing
+from cetalab.io.reading.numbers import NUMBER, Numbers, as_numbers
+from cetalab.io.reading.rows import BLOCK, Rows, Splitter, rows_from
+
+type Found = tuple[Iterator[Rows], list[list[str]]]  # a table from its header on, and what is above
 
 SEPARATORS = "\t;,| "
 ENCODINGS = ["utf-8", "windows-1252"]  # tried in this order, unless a byte order mark says
 MOST_BYTES = 2e9  # of a file, and of a workbook unpacked
 HEADER_WITHIN = 100  # rows
-ROWS_AT_ONCE = 2000  # kept as Python strings, which take ten times the room of Arrow's
-NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 
 
 def read_cells(
-    path: str | Path, *, expected: Collection[str] | Mapping[str, str], quoted: bool = True
+    path: str | Path,
+    *,
+    expected: Collection[str] | Mapping[str, str],
+    quoted: bool = True,
+    numbers: Collection[str] = (),
+    missing: Collection[str] = (),
 ) -> pd.DataFrame:
     """Read a delimited text file or an ``.xlsx`` workbook as stripped text, "" where empty.
 
@@ -32,6 +43,9 @@ def read_cells(
     with numbers has no header, and its columns are called "1", "2" and so on. The index is each
     row's line in the file, and ``attrs["above"]`` has the rows above the header. Unless ``quoted``,
     a quote is an ordinary character, as it is to Raven.
+
+    Text takes twice the room of numbers. So for a long table, name the columns of ``numbers``, and
+    any words for a ``missing`` one. If `typed` would find no fault in them, they come as floats.
     """
     path = Path(path).expanduser()
     if not path.is_file():
@@ -41,31 +55,104 @@ def read_cells(
     names = expected if isinstance(expected, Mapping) else {name: name for name in expected}
     spelling = {folded(alias): name for alias, name in names.items()}
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-    cells, above = (
-        _sheet_cells(path, spelling) if is_workbook else _text_cells(path, spelling, quoted)
-    )
-    cells = cells.fillna("").apply(lambda column: column.str.strip())
-    top = cells.iloc[0]
-    body = cells[cells.ne("").any(axis=1)]
-    if _count_numbers(top) == top.ne("").sum():
-        header = [str(number) if cell else "" for number, cell in enumerate(top, start=1)]
-    else:
-        header = _named(top.str.lstrip("'").tolist(), spelling)
-        body = body[body.ne(top).any(axis=1)]  # files joined end to end repeat their header
-    width = 1 + max(i for i, name in enumerate(header) if name)
-    if (overflows := body.iloc[:, width:].ne("").any(axis=1)).any():
-        raise InputError(
-            f"{path.name}, line {overflows.idxmax()}, has more cells than the header's {width}. "
-            "Name every column, and put quotes round any cell that holds the separator."
-        )
-    body = body.iloc[:, :width].set_axis(header[:width], axis=1).rename_axis("line")
-    body.attrs = {"source": path.name, "above": above}
-    return body
+    with _in_sheet(path, spelling) if is_workbook else _in_text(path, spelling, quoted) as found:
+        blocks, above = found
+        header, body = _header_and_body(map(_stripped, blocks), spelling, path.name)
+        kept = _with_numbers(body, [i for i, name in enumerate(header) if name in numbers], missing)
+    if kept is None:
+        return read_cells(path, expected=expected, quoted=quoted)
+    cells = _as_frame(kept).set_axis(header, axis=1)
+    del kept
+    pa.default_memory_pool().release_unused()
+    cells.attrs = {"source": path.name, "above": above}
+    return cells
 
 
 def folded(name: str) -> str:
     """What is left of a name without its letter case, spacing and final full stop."""
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold().removesuffix(".")
+
+
+def _stripped(rows: Rows) -> Rows:
+    columns = []
+    for column in rows.columns:
+        # Every kind of space has a byte that is low or, as a signed one, negative.
+        may_need_it = np.frombuffer(column.buffers()[2], np.int8).min(initial=127) <= ord(" ")
+        columns.append(pc.utf8_trim_whitespace(column) if may_need_it else column)
+    return Rows(rows.lines, columns)
+
+
+def _header_and_body(
+    blocks: Iterator[Rows], spelling: Mapping[str, str], source: str
+) -> tuple[list[str], Iterator[Rows]]:
+    """The body has the header's width, and no empty row."""
+    first = next(blocks)
+    top = [column[0].as_py() for column in first.columns]
+    unwanted = [[]]
+    if _count_numbers(top) == sum(map(bool, top)):
+        header = [str(number) if cell else "" for number, cell in enumerate(top, start=1)]
+    else:
+        header = _named([cell.lstrip("'") for cell in top], spelling)
+        unwanted.append(top)  # files joined end to end repeat their header
+    width = 1 + max(i for i, name in enumerate(header) if name)
+
+    def tidied(rows: Rows) -> Rows:
+        blank = pa.repeat("", len(rows.lines))
+        rows = Rows(rows.lines, rows.columns + [blank] * (len(top) - len(rows.columns)))
+        for cells in unwanted:
+            rows = rows.take(~_is_row(cells, rows.columns, len(rows.lines)))
+        overflows = ~_is_row([], rows.columns[width:], len(rows.lines))
+        if overflows.any():
+            raise InputError(
+                f"{source}, line {rows.lines[overflows][0]}, has more cells than the header's "
+                f"{width}. Name every column, and put quotes round any cell that holds the "
+                "separator."
+            )
+        return Rows(rows.lines, rows.columns[:width])
+
+    return header[:width], map(tidied, chain([first], blocks))
+
+
+def _is_row(cells: Sequence[str], columns: Sequence[pa.Array], n_rows: int) -> np.ndarray:
+    """Which rows hold just those cells, and then empty ones."""
+    is_same = np.ones(n_rows, bool)
+    for column, cell in zip(columns, chain(cells, repeat("")), strict=False):
+        is_same &= pc.equal(column, cell).to_numpy(zero_copy_only=False)
+        if not is_same.any():
+            break
+    return is_same
+
+
+def _with_numbers(
+    blocks: Iterable[Rows], places: Sequence[int], missing: Collection[str]
+) -> list[Rows] | None:
+    """The blocks with those columns converted, or None at the first doubt."""
+    if not places:
+        return list(blocks)
+
+    def convert(rows: Rows) -> tuple[Rows, Numbers]:
+        return rows, as_numbers([rows.columns[place] for place in places], missing=missing)
+
+    kept = []
+    marks: set[str] = set()
+    for rows, found in thread_map(convert, blocks):
+        marks |= found.marks
+        if found.is_bad.any() or found.may_be_thousands or len(marks) > 1:
+            return None
+        converted = dict(zip(places, map(pa.array, found.values), strict=True))
+        columns = [converted.get(place, column) for place, column in enumerate(rows.columns)]
+        kept.append(Rows(rows.lines, columns))
+    return kept
+
+
+def _as_frame(blocks: Sequence[Rows]) -> pd.DataFrame:
+    columns = {}
+    for place, pieces in enumerate(zip(*(rows.columns for rows in blocks), strict=True)):
+        whole = pa.chunked_array(pieces)
+        is_text = whole.type == pa.string()
+        columns[place] = pd.array(whole, "str") if is_text else whole.to_numpy()
+    lines = pd.Index(np.concatenate([rows.lines for rows in blocks]), name="line")
+    return pd.DataFrame(columns, lines, copy=False)
 
 
 def _named(header: list[str], spelling: Mapping[str, str]) -> list[str]:
@@ -82,7 +169,7 @@ def _count_numbers(row: Iterable[str]) -> int:
 
 def _header_score(row: Sequence[str], spelling: Collection[str]) -> tuple[int, int]:
     """Most expected names wins. With none, the fullest row is the one to begin at."""
-    n_expected = len({folded(cell) for cell in row}.intersection(spelling))
+    n_expected = sum(name in spelling for name in {folded(cell) for cell in row})
     return n_expected, 0 if n_expected else sum(bool(cell.strip()) for cell in row)
 
 
@@ -113,28 +200,35 @@ def _best(scores: Mapping[tuple[int, str], tuple[int, int]]) -> tuple[int, str]:
     )
 
 
-def _text_cells(
-    path: Path, spelling: Collection[str], quoted: bool
-) -> tuple[pd.DataFrame, list[list[str]]]:
-    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup
-    if text is None or "\0" in text:
+@contextmanager
+def _in_text(path: Path, spelling: Collection[str], quoted: bool) -> Iterator[Found]:
+    with path.open(encoding=_encoding(path), errors="replace") as file:
+        lines = [file.readline().removeprefix("\ufeff"), *islice(file, HEADER_WITHIN)]
+        if lines[0].startswith("version https://git-lfs"):
+            raise InputError(
+                f"{path.name} is a Git LFS placeholder, not the data. Run `git lfs pull`."
+            )
+        while not any(line.strip(SEPARATORS + '"\n') for line in lines):
+            if not (more := list(islice(file, len(lines)))):
+                raise InputError(f"{path.name} is empty.")
+            lines += more
+        start, separator = _find_header(lines, spelling)
+        if _has_row_names(lines[start : start + 2], separator):
+            lines[start] = '""' + separator + lines[start]
+        above = [[cell.strip('" \n') for cell in line.split(separator)] for line in lines[:start]]
+        splitter = Splitter(path.name, separator, quoted or '"' in lines[start], start + 1)
+        yield splitter.blocks(lines[start:], file), above
+
+
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(BLOCK) + file.readline(), b"")
+        telling = [next(blocks, b" ")]  # plain ASCII reads alike in every encoding
+        telling += [block for block in blocks if not block.isascii() or b"\0" in block]
+    found = UnicodeDammit(b"".join(telling), user_encodings=ENCODINGS)
+    if found.unicode_markup is None or "\0" in found.unicode_markup:
         raise InputError(f"{path.name} is not a text table. Save it as CSV (UTF-8) or .xlsx.")
-    lines = io.StringIO(text, newline=None).readlines()
-    if lines and lines[0].startswith("version https://git-lfs"):
-        raise InputError(f"{path.name} is a Git LFS placeholder, not the data. Run `git lfs pull`.")
-    if not any(line.strip(SEPARATORS + '"\n') for line in lines):
-        raise InputError(f"{path.name} is empty.")
-    start, separator = _find_header(lines, spelling)
-    if _has_row_names(lines[start : start + 2], separator):
-        lines[start] = '""' + separator + lines[start]
-    rows = _split(lines, start, separator, path.name, quoted or '"' in lines[start])
-    pieces = []
-    while piece := dict(islice(rows, ROWS_AT_ONCE)):
-        columns = zip_longest(*piece.values(), fillvalue="")
-        pieces.append(pd.DataFrame(dict(enumerate(columns)), index=list(piece), dtype="str"))
-    return pd.concat(pieces), [
-        [cell.strip('" \n') for cell in line.split(separator)] for line in lines[:start]
-    ]
+    return found.original_encoding or ENCODINGS[0]
 
 
 def _has_row_names(top: list[str], separator: str) -> bool:
@@ -146,42 +240,8 @@ def _has_row_names(top: list[str], separator: str) -> bool:
     return is_wider and rows[0][0].isdigit() and not top[1].rstrip("\n").endswith(separator)
 
 
-def _split(
-    lines: list[str], start: int, separator: str, source: str, quoted: bool
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row, from the header on, with the line on which it starts."""
-    reader = csv.reader(
-        lines[start:],
-        delimiter=separator,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
-    line = start + 1
-    shortest = 0
-    try:
-        for row in reader:
-            ends_on = start + reader.line_num
-            if ends_on > line and any(
-                "\n" in c and c.count(separator) >= shortest - 1 for c in row
-            ):
-                raise csv.Error("the quote swallows whole rows")
-            if ends_on == len(lines) and not lines[-1].endswith("\n") and 1 < len(row) < shortest:
-                raise InputError(
-                    f"{source} is cut short: line {line} stops after {len(row)} cells."
-                )
-            if any(row):
-                # A header may end in a separator that its rows lack, as Raven's can.
-                n_named = 1 + max(i for i, cell in enumerate(row) if cell)
-                shortest = min(shortest, len(row)) if shortest else n_named
-                yield line, row
-            line = ends_on + 1
-    except csv.Error as error:
-        raise InputError(
-            f'{source}, line {line}, opens a quote (") that it never closes.'
-        ) from error
-
-
-def _sheet_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, list[list[str]]]:
+@contextmanager
+def _in_sheet(path: Path, spelling: Collection[str]) -> Iterator[Found]:
     try:
         with ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
@@ -204,4 +264,5 @@ def _sheet_cells(path: Path, spelling: Collection[str]) -> tuple[pd.DataFrame, l
         raise InputError(f"{path.name} has a table on several sheets ({listing(names)}). Keep one.")
     sheet = sheets[names[0]]
     start = -best[names[0]][1]
-    return sheet.set_axis(sheet.index + 1)[start:].astype("str"), sheet[:start].to_numpy().tolist()
+    cells = sheet.fillna("").to_numpy().tolist()
+    yield iter([rows_from(cells[start:], sheet.index[start:] + 1)]), cells[:start]

@@ -6,17 +6,20 @@ gives every cell as text, and `typed` checks and converts the columns asked for.
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cetalab.errors import InputError, listing, nearest, refuse
 from cetalab.io import dates
 from cetalab.io.pieces import delimited
 from cetalab.io.pieces.delimited import FORMULA
-from cetalab.io.table_cells import MOST_BYTES, NUMBER, folded, read_cells
+from cetalab.io.reading.numbers import as_numbers
+from cetalab.io.table_cells import MOST_BYTES, folded, read_cells
 
 __all__ = [
     "MOST_BYTES",
@@ -54,30 +57,34 @@ def typed(
     header = list(cells.columns)
     if cells.empty:
         problems.append("It has a header but no rows.")
+    # Without its attrs, which pandas would copy for every column and every step.
+    by_name = dict(pd.DataFrame(cells).items())
     for name in wanted:
         if name not in header:
             others = [other for other in header if other and other not in wanted]
             problems.append(_missing(name, others, (parameters or {}).get(name)))
         elif header.count(name) > 1:
             problems.append(f"{header.count(name)} columns are called {name!r}. Keep one.")
-        elif name not in may_be_empty and (empty := cells[name] == "").any():
-            problems.append(f"{name!r} is empty in {_rows(empty)}. Fill in or remove them.")
+        elif name not in may_be_empty and (empty := _is_empty(by_name[name])).any():
+            rows = _rows(pd.Series(empty, cells.index))
+            problems.append(f"{name!r} is empty in {rows}. Fill in or remove them.")
     usable = [name for name in wanted if header.count(name) == 1]
     columns = {
-        name: cells[name]
+        name: by_name[name]
         .str.replace(f"^'({FORMULA})", r"\1", regex=True)
         .str.replace("\xa0", " ")
         .str.normalize("NFC")
         for name in text
         if name in usable
     }
-    columns |= _numbers(cells[[name for name in usable if name in numbers]], problems)
+    if len(cells):
+        columns |= _numbers({name: by_name[name] for name in usable if name in numbers}, problems)
     for name in (name for name in usable if name in times):
-        columns[name] = _times(cells[name], time_format, problems)
+        columns[name] = _times(by_name[name], time_format, problems)
     if len(problems) > 12:
         problems[12:] = [f"{len(problems) - 12} more like these."]
     refuse(source, problems)
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def states_zone(times: pd.Series) -> pd.Series:
@@ -128,40 +135,53 @@ def write_csv(table: pd.DataFrame, path: Path | TextIO) -> None:
         path.write((delimited.header(table) + delimited.lines(table)).decode())
 
 
-def _numbers(cells: pd.DataFrame, problems: list[str]) -> dict[str, pd.Series]:
-    """Convert columns together, since one table has one decimal mark."""
-    if cells.empty:
+def _is_empty(cells: pd.Series) -> np.ndarray:
+    return np.asarray(np.isnan(cells) if cells.dtype == float else cells.array == "")
+
+
+def _as_arrow(cells: pd.Series) -> pa.Array:
+    return pa.table([cells.array], ["text"])["text"].combine_chunks().cast(pa.large_string())
+
+
+def _numbers(cells: dict[str, pd.Series], problems: list[str]) -> dict[str, pd.Series]:
+    """`read_cells` may have converted some already."""
+    text = {name: column for name, column in cells.items() if column.dtype != float}
+    if not text:
+        return cells
+
+    def first(mark: str) -> str:
+        name, column = next(each for each in text.items() if each[1].str.contains(mark).any())
+        line = column.str.contains(mark).idxmax()
+        return f"{column[line]!r} in {name!r}, line {line}"
+
+    found = as_numbers([_as_arrow(column) for column in text.values()])
+    if len(found.marks) > 1:
+        problems.append(
+            f"Numbers are written with both commas ({first(',')}) and points "
+            f"({first(r'\.')}). Use one decimal mark and no thousands separator."
+        )
         return {}
-    text = pd.concat([cells[name] for name in cells], ignore_index=True)
-    text = text.str.replace("−", "-", regex=False)
-
-    def first(found: pd.Series) -> str:
-        column, row = divmod(int(found.idxmax()), len(cells))
-        return f"{cells.iat[row, column]!r} in {cells.columns[column]!r}, line {cells.index[row]}"
-
-    if (commas := text.str.contains(",", regex=False)).any():
-        if (points := text.str.contains(".", regex=False)).any():
-            problems.append(
-                f"Numbers are written with both commas ({first(commas)}) and points "
-                f"({first(points)}). Use one decimal mark and no thousands separator."
-            )
-            return {}
-        if text[commas].str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all():
-            problems.append(
-                f"The comma could mark decimals or thousands ({first(commas)}). "
-                "Use a decimal point and no thousands separator."
-            )
-        text = text.str.replace(",", ".", regex=False)
-    readable = text.where(text.str.fullmatch(NUMBER)).astype("float64[pyarrow]")
-    values = readable.to_numpy(float, na_value=np.nan).reshape(cells.shape[1], -1)
-    bad = ~np.isfinite(values) & (text != "").to_numpy().reshape(values.shape)
-    for column in np.flatnonzero(bad.any(axis=1)):
-        rows = _rows(pd.Series(bad[column], cells.index), cells.iloc[:, column])
-        problems.append(f"{cells.columns[column]!r} is not a finite number in {rows}.")
-    return {name: pd.Series(row, cells.index) for name, row in zip(cells, values, strict=True)}
+    if found.may_be_thousands:
+        problems.append(
+            f"The comma could mark decimals or thousands ({first(',')}). "
+            "Use a decimal point and no thousands separator."
+        )
+    converted = {}
+    for (name, column), values, is_bad in zip(text.items(), *found[:2], strict=True):
+        if is_bad.any():
+            rows = _rows(pd.Series(is_bad, column.index), column)
+            problems.append(f"{name!r} is not a finite number in {rows}.")
+        converted[name] = pd.Series(values, column.index)
+    return cells | converted
 
 
 def _times(cells: pd.Series, time_format: str, problems: list[str]) -> pd.Series:
+    # Arrow is quick, and reads only ISO times of which all state a zone, or none does.
+    for zone in (None, "UTC") if time_format == dates.ISO and len(cells) else ():
+        with suppress(pa.ArrowInvalid):
+            text = pa.array(cells.array, pa.large_string())
+            text[:1].cast(kind := pa.timestamp("us", zone))  # since a failure is slow to count
+            return pd.Series(np.array(text.cast(kind)), cells.index, name=cells.name)
     try:
         found = dates.readings(cells, time_format)
     except (ValueError, re.error) as error:

@@ -41,6 +41,7 @@ COLUMNS = {
 } | {f"{s}_{a}": [f"{s}_{a}", f"{s[0]}{a}"] for s in ("acc", "gyro", "mag") for a in "xyz"}
 SENSORS = {"acc": "acc_g", "gyro": "gyro_rad_s", "mag": "mag_ut"}
 MISSING = ["NaN", "nan", "NA", "N/A", "n/a", "#N/A"]
+FLAGGED = ["mouth_open", "on_whale"]
 FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
@@ -67,9 +68,9 @@ def read_table(
         raise InputError(f"{path.name} needs the columns deployment and depth_m.")
     clock = next((name for name in ("time_utc", "time_s", "time") if name in cells), "time_utc")
     has_clock = list(cells).count(clock) == 1 and clock != "time_s" and len(cells) > 0
-    if has_clock and "date" in cells and cells[clock].str.match(r"\d\d?:\d\d").all():
+    if has_clock and "date" in cells and _all_match(cells[clock], r"\d\d?:\d\d.*"):
         cells[clock] = cells["date"] + " " + cells[clock]
-    if has_clock and time_format == "ISO8601" and cells[clock].str.fullmatch(NUMBER_OF_UNITS).all():
+    if has_clock and time_format == "ISO8601" and _all_match(cells[clock], NUMBER_OF_UNITS):
         raise InputError(
             f"{path.name} has numbers in {clock!r}, such as {cells[clock].iloc[-1]}, which could "
             "be seconds, milliseconds or days. Call the column time_s if they are seconds, and "
@@ -77,10 +78,9 @@ def read_table(
         )
 
     numbers = ["depth_m", *(name for name in COLUMNS if name in cells and name != "depth_m")]
-    cells[cells.isin(MISSING)] = ""
-    for name in ("mouth_open", "on_whale"):
-        if list(cells).count(name) == 1:
-            cells[name] = cells[name].str.lower().replace(FLAGS)
+    for name in {*numbers, clock}:
+        if list(cells).count(name) == 1 and cells[name].dtype != float:
+            cells[name] = _respelt(cells[name])
     if clock == "time_s":
         table = tables.typed(cells, numbers=[*numbers, clock], may_be_empty=numbers)
         times = pd.to_datetime(table[clock], unit="s")
@@ -93,10 +93,12 @@ def read_table(
         times = table[clock] if clock == "time_utc" else _in_utc(table[clock], cells, utc_offset_h)
     for name, unit in stated_units.items():
         table[name] = units.converted(name, table[name].to_numpy(), unit)
+    known = {*COLUMNS, clock, "deployment", "date", ""}
+    unread = [name for name in cells if name not in known]
+    del cells  # to make room for the tag
     tag = from_rows(table[numbers], pd.DatetimeIndex(times), path, utc_offset_h)
     tag = noted(tag, *(units.conversion_note(*each) for each in stated_units.items()))
-    known = {*COLUMNS, clock, "deployment", "date", ""}
-    if unread := [name for name in cells if name not in known]:
+    if unread:
         tag = noted(tag, f"Columns that are not used: {listing(unread)}.")
     return tag.assign_attrs(stated)
 
@@ -120,7 +122,7 @@ def from_rows(
         rate_hz, rows = even_rows(np.asarray((table.index - table.index[0]) / pd.Timedelta("1s")))
     except InputError as error:
         refuse(path.name, [str(error)])
-    even = table.set_axis(rows).reindex(np.arange(rows[-1] + 1))
+    even = table.set_axis(rows).reindex(pd.RangeIndex(rows[-1] + 1))
     places = even.reindex(columns=["latitude", "longitude"]).dropna()
     even = even.drop(columns=list(places), errors="ignore")
     held = {name: even[name] for name in even if name[-2:] not in ("_x", "_y", "_z")}
@@ -170,10 +172,31 @@ def also_in_words(aliases: dict[str, str]) -> dict[str, str]:
 
 def _cells(path: Path) -> pd.DataFrame:
     aliases = {alias: name for name, aliases in COLUMNS.items() for alias in aliases}
+    numbers = {*COLUMNS, "time_s"} - set(FLAGGED)
     for name, word in units.WORDS.items():
         aliases |= units.headers(name)
+        numbers.update(units.headers(name).values())
         aliases |= dict.fromkeys([f"{word}_unit", f"{word}_units"], f"{word}_unit")
-    return tables.read_cells(path, expected=also_in_words(aliases | CLOCKS | NAMES | DATES))
+    return tables.read_cells(
+        path,
+        expected=also_in_words(aliases | CLOCKS | NAMES | DATES),
+        numbers=numbers,
+        missing=MISSING,
+    )
+
+
+def _respelt(cells: pd.Series) -> pd.Series:
+    """With "" for a missing value, and a flag as 1 or 0."""
+    if cells.name not in FLAGGED:
+        return cells.mask(is_missing, "") if (is_missing := cells.isin(MISSING)).any() else cells
+    codes, words = cells.factorize()
+    words = words.where(~words.isin(MISSING), "").str.lower()
+    return pd.Series(words.map(lambda word: FLAGS.get(word, word))[codes], cells.index)
+
+
+def _all_match(cells: pd.Series, pattern: str) -> bool:
+    """The first cell nearly always settles it."""
+    return all(some.str.fullmatch(pattern).all() for some in (cells.iloc[:1], cells))
 
 
 def _with_units_apart(cells: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -214,7 +237,7 @@ def _rows_of_deployment(cells: pd.DataFrame, deployment: str | None) -> tuple[pd
 
 def _in_utc(times: pd.Series, cells: pd.DataFrame, utc_offset_h: float | None) -> pd.Series:
     """Times that state their zone are in UTC already, and others are local."""
-    if tables.states_zone(cells["time"]).all():
+    if tables.states_zone(cells["time"].iloc[:1]).all():  # `typed` has seen that they are alike
         return times
     if utc_offset_h is None:
         raise InputError(

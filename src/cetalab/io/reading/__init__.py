@@ -1,0 +1,1 @@
+"""The parts of `tables.read_cells` and `tables.typed` that go through every row."""
