@@ -67,7 +67,7 @@ if TYPE_CHECKING:
         make_splits,
         make_splitters,
     )
-    from cetalab.feeding.classification.svm import GaussianSvm
+    from cetalab.feeding.classification.svm.machine import GaussianSvm
     from cetalab.feeding.classification.training import fit, fit_all
     from cetalab.feeding.extras.behaviours.finder import Finding
     from cetalab.feeding.extras.behaviours.learning import (

@@ -18,7 +18,7 @@ def test_decision_values_equal_svcs(seed, gamma, shift):
     new = 3 * blobs(50)[0] + shift
     ours, theirs = (
         model.fit(x + shift, y).decision_function(new)
-        for model in (feeding.GaussianSvm(gamma), SVC(gamma=gamma))
+        for model in (feeding.GaussianSvm(gamma), SVC(gamma=gamma, tol=1e-7))  # at its optimum
     )
     np.testing.assert_allclose(ours, theirs, atol=1e-3)
 

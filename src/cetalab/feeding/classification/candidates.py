@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from sklearn.neural_network import MLPClassifier
 
 from cetalab.errors import InputError, nearest
 from cetalab.feeding.classification import lstm
+from cetalab.feeding.classification.network import Network
 from cetalab.feeding.classification.predictors import PAPER, lstm_inputs, paper_inputs
-from cetalab.feeding.classification.svm import GaussianSvm
+from cetalab.feeding.classification.svm.machine import GaussianSvm
 from cetalab.feeding.extras.context import context_and_trends
 from cetalab.forest import Forest
 
@@ -116,7 +116,7 @@ def of_estimator(estimator: Any, predictors: Sequence[str]) -> Candidate:
 def _built_in(predictors: Sequence[str], size: lstm.LstmSize, seed: int) -> dict[str, Candidate]:
     # Each has one thread, since the folds fill the cores.
     svm = partial(GaussianSvm, n_jobs=1, random_state=seed)
-    network = partial(MLPClassifier, solver="lbfgs", alpha=0, max_iter=150, random_state=seed)
+    network = partial(Network, random_state=seed)
     trees = Forest(30, max_features=None, n_jobs=1, random_state=seed)
     candidate = partial(Candidate, predictors=predictors)
     everyone = [

@@ -11,8 +11,9 @@ from sklearn.neural_network import MLPClassifier
 from cetalab.errors import InputError
 from cetalab.feeding.classification.candidates import Candidate
 from cetalab.feeding.classification.lstm import Lstm, LstmSize
+from cetalab.feeding.classification.network import Network
 from cetalab.feeding.classification.predictors import lstm_inputs, paper_inputs
-from cetalab.feeding.classification.svm import GaussianSvm
+from cetalab.feeding.classification.svm.machine import GaussianSvm
 from cetalab.feeding.extras.context import context_and_trends, context_inputs
 from cetalab.forest import Forest
 from cetalab.io import classifier_arrays
@@ -36,7 +37,7 @@ def pack(candidate: Candidate, learner: Any) -> Arrays:
         arrays = _numbered([learner.support_vectors_, learner.dual_coef_, learner.intercept_])
     elif type(learner) is Lstm:
         arrays = _numbered(learner.state_)
-    elif type(learner) is MLPClassifier:
+    elif type(learner) in (MLPClassifier, Network):
         arrays = _numbered([*learner.coefs_, *learner.intercepts_])
     else:
         learner = classifier_arrays.as_plain(learner)
@@ -56,6 +57,7 @@ def recipe_of(candidate: Candidate, learner: Any) -> Arrays:
     elif isinstance(learner, Lstm):
         recipe["size"] = asdict(learner.size)
     elif isinstance(learner, MLPClassifier):
+        recipe["learner"] = MLPClassifier.__name__
         recipe["activation"] = learner.activation
     return {RECIPE: np.array(json.dumps(recipe, default=float))}
 

@@ -222,7 +222,7 @@ def shared_rate_hz(tags: Tags) -> float:
 def fitting() -> Iterator[None]:
     """Threads that fit must all be inside one of these, since what it sets is shared by them.
 
-    The networks stop after a fixed number of iterations on purpose, as MATLAB's do.
+    A classifier may stop after a fixed number of iterations on purpose, as MATLAB's networks do.
     """
     with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         yield

@@ -4,22 +4,20 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
 
-from cetalab.compute.compilation import compiled
 from cetalab.compute.threads import one_blas_thread, thread_map
 from cetalab.errors import InputError
+from cetalab.feeding.classification.svm.loops import LOG2_E, solve, sum_powers
 
 KERNEL_AT_ONCE = 2**16  # values, which then stay in the processor's cache
 ROWS_PER_TASK = 2**12
-LOG2_E = 1 / np.log(2)
 
 
 class GaussianSvm(ClassifierMixin, BaseEstimator):
     """scikit-learn's two-class ``SVC`` with the kernel exp(-gamma |x - x'|^2).
 
-    Up to ``most_rows`` it is that machine exactly. Beyond, it learns from a weighted sample that
-    favours rows near the boundary of a first fit, since only those shape the exact solution.
+    Up to ``most_rows`` it solves the same problem, more quickly. Beyond, it learns from a weighted
+    sample that favours rows near the boundary of a first fit, since only those shape the solution.
 
     Examples
     --------
@@ -48,6 +46,8 @@ class GaussianSvm(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
             raise InputError(f"An SVM needs rows of two classes, not {len(self.classes_)}.")
+        if not np.isfinite(x).all():
+            raise InputError("An SVM cannot learn from rows that hold NaN or infinity.")
         if len(x) <= self.most_rows:
             return self._fit(x, codes, np.ones(len(x)))
         # Each class is sure of its place in the first fit, however rare it is.
@@ -89,7 +89,7 @@ class GaussianSvm(ClassifierMixin, BaseEstimator):
             buffer = np.empty((step, len(vectors)), np.float32)
             for at in range(0, len(rows), step):
                 exponents = np.matmul(left[at : at + step], right, out=buffer[: len(rows) - at])
-                _sum_powers(exponents, weights, sums[at : at + step])
+                sum_powers(exponents, weights, sums[at : at + step])
             return sums
 
         with one_blas_thread():
@@ -102,10 +102,9 @@ class GaussianSvm(ClassifierMixin, BaseEstimator):
         return self.classes_[(self.decision_function(X) > 0).astype(int)]
 
     def _fit(self, x: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Self:
-        machine = SVC(C=1, gamma=self.gamma, cache_size=300).fit(x, codes, weights)
-        self.support_vectors_ = machine.support_vectors_
-        self.dual_coef_ = machine.dual_coef_[0]
-        self.intercept_ = float(machine.intercept_[0])
+        coefficients, self.intercept_ = solve(x, codes, weights, self.gamma)
+        self.support_vectors_ = x[coefficients != 0].astype(float)
+        self.dual_coef_ = coefficients[coefficients != 0]
         return self
 
 
@@ -115,23 +114,3 @@ def _chances(worth: np.ndarray, total: float) -> np.ndarray:
     for _ in range(20):
         factor *= total / np.minimum(factor * worth, 1).sum()
     return np.minimum(factor * worth, 1)
-
-
-# Fast arithmetic lets the sum be taken in vector lanes.
-@compiled(fastmath={"reassoc", "contract", "nsz"})
-def _sum_powers(exponents: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
-    """sums = 2 ** exponents @ weights, in one pass; numpy's takes three, and a slower power."""
-    f32 = np.float32
-    for i in range(len(exponents)):
-        row = exponents[i]
-        total = f32(0)
-        for j in range(len(weights)):
-            exponent = max(row[j], f32(-60))
-            whole = np.rint(exponent)
-            r = exponent - whole
-            # A minimax polynomial for 2 ** r from -0.5 to 0.5, good to single precision.
-            power = f32(1.3276471e-3) * r + f32(9.6755413e-3)
-            power = ((power * r + f32(5.5507133e-2)) * r + f32(0.24022120)) * r + f32(0.69314697)
-            scale = np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
-            total += weights[j] * scale * (power * r + f32(1.0000001))
-        sums[i] = total
