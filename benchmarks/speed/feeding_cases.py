@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 import xarray as xr
 from scipy.io import loadmat, savemat
 from scipy.signal import filtfilt, firwin
@@ -15,6 +16,7 @@ from timing import Case
 
 from cetalab import feeding
 from cetalab.feeding.classification import predictors
+from cetalab.feeding.io.formats.plain_table import SENSORS
 from cetalab.feeding.motion import filters
 from cetalab.feeding.tags import table_of
 
@@ -42,6 +44,15 @@ def cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
             {"plain scipy": lambda _, path=path: plain_kinematics(path)},
             lambda _, path=path: loadmat(path),
             is_parallel=False,
+        )
+
+    for decimals in (4, 15):
+        save_as_table(tag, path := folder / "tag.csv", decimals)
+        yield Case(
+            "Reading a tag's CSV",
+            f"{path.stat().st_size / 1e6:.0f} MB, {decimals} decimals",
+            lambda _, path=path: feeding.read_tag(path),
+            {"pandas": lambda _, path=path: pd.read_csv(path, parse_dates=["time_utc"])},
         )
 
     x = predictors.paper_inputs(feeding.prepare(tag), predictors.PAPER).astype(float)
@@ -102,6 +113,15 @@ def first_stage(data: str, labels: str) -> None:
         feeding.prepare_all(
             feeding.load_recordings(data, labels=labels), place=Path(scratch).joinpath
         )
+
+
+def save_as_table(tag: xr.Dataset, path: Path, decimals: int) -> None:
+    columns = {name: tag[name].to_numpy() for name in ("depth_m", "speed_m_s")}
+    for sensor, name in SENSORS.items():
+        columns |= {f"{sensor}_{axis}": tag[name].to_numpy()[:, i] for i, axis in enumerate("xyz")}
+    table = pd.DataFrame(columns, dtype=float).round(decimals)
+    table.insert(0, "time_utc", tag.indexes["time"].as_unit("ms"))
+    pyarrow.csv.write_csv(pyarrow.table(table), path)
 
 
 def save_as_cats(tag: xr.Dataset, path: Path) -> None:
