@@ -31,11 +31,14 @@ def rank_column(values: np.ndarray) -> Ranked:
     values = np.ascontiguousarray(values)
     order = np.argsort(values)
     rising = values[order]
-    starts = np.flatnonzero(np.append(True, rising[1:] != rising[:-1]))
+    is_first = np.ones(len(values), bool)
+    is_first[1:] = rising[1:] != rising[:-1]
+    starts = np.flatnonzero(is_first)
     if len(starts) > most:
         starts = starts[np.arange(most) * len(starts) // most]
-    ends = np.append(starts[1:], len(values))
-    ranks = np.empty(len(values), np.uint16)
-    ranks[order] = np.arange(len(starts), dtype=np.uint16).repeat(ends - starts)
-    unused = (0, most - len(starts))
-    return Ranked(ranks, np.pad(rising[starts], unused), np.pad(rising[ends - 1], unused))
+    ends = np.concatenate([starts[1:], [len(values)]])
+    ranked = Ranked(np.empty(len(values), np.uint16), np.zeros(most), np.zeros(most))
+    ranked.ranks[order] = np.arange(len(starts), dtype=np.uint16).repeat(ends - starts)
+    ranked.lowest[: len(starts)] = rising[starts]
+    ranked.highest[: len(starts)] = rising[ends - 1]
+    return ranked

@@ -110,16 +110,18 @@ def agreement_of(matrix: np.ndarray) -> dict[str, float]:
 
 def _scores_of(counts: pd.DataFrame) -> pd.Series:
     matrix = confusion(counts).to_numpy()
-    (_, false), (missed, _) = matrix
-    states = counts["true"], counts["predicted"]
-    options = {"sample_weight": counts["seconds"], "zero_division": np.nan}
+    (_, false), (missed, hits) = matrix
+
+    def share_of_hits(wrong: float) -> float:
+        return hits / (hits + wrong) if hits + wrong else np.nan
+
     return pd.Series(
         {
             **agreement_of(matrix),
-            "precision": metrics.precision_score(*states, **options),
-            "recall": metrics.recall_score(*states, **options),
-            "F1": metrics.f1_score(*states, **options),
-            "F2": metrics.fbeta_score(*states, beta=2, **options),
+            "precision": share_of_hits(false),
+            "recall": share_of_hits(missed),
+            "F1": share_of_hits((missed + false) / 2),
+            "F2": share_of_hits((4 * missed + false) / 5),
             "share_error": (false - missed) / matrix.sum(),
         }
     )

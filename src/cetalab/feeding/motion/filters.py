@@ -80,8 +80,16 @@ def high_pass(values: np.ndarray, rate_hz: float, cutoff_hz: float, order: int =
 def moving_mean(values: np.ndarray, n: int) -> np.ndarray:
     """Over ``n`` samples about each, of those that are there; NaN stays NaN."""
     is_there = np.isfinite(values)
-    total = uniform_filter1d(np.where(is_there, values, 0.0), max(n, 1), axis=0, mode="constant")
-    count = uniform_filter1d(is_there.astype(float), max(n, 1), axis=0, mode="constant")
+    n = max(n, 1)
+    if values.ndim == 1 and len(values) > 2 * n and is_there.all():
+        means = uniform_filter1d(values, n, mode="constant", output=float)
+        # Only at the ends is a window short of samples.
+        filled = uniform_filter1d(np.ones(2 * n), n, mode="constant")
+        means[:n] /= filled[:n]
+        means[-n:] /= filled[-n:]
+        return means
+    total = uniform_filter1d(np.where(is_there, values, 0.0), n, axis=0, mode="constant")
+    count = uniform_filter1d(is_there.astype(float), n, axis=0, mode="constant")
     return np.divide(total, count, out=np.full(values.shape, np.nan), where=is_there)
 
 

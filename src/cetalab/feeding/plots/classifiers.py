@@ -24,8 +24,14 @@ def plot_predictors(table: pd.DataFrame, tag: xr.Dataset, *, minutes: float = 20
     first = max(0, min(int(is_open.argmax()) - n_shown // 10, len(table) - n_shown))
     rows = slice(first, first + n_shown)
     time_min = table.index[rows] / 60
-    figure, axes = plotting.panels(table.shape[1], columns=3, height=0.95, sharex=True)
+    # Fitting so many panels to their labels would take longer than drawing them.
+    figure, axes = plotting.panels(
+        table.shape[1], columns=3, height=0.95, sharex=True, layout="none"
+    )
     figure.set_figheight(figure.get_figheight() + 0.8)  # for the legend and the label below
+    width, height = figure.get_size_inches()
+    margins = {"left": 0.5 / width, "bottom": 0.55 / height, "top": 1 - 0.5 / height}
+    figure.subplots_adjust(**margins, right=0.99, wspace=0.27, hspace=0.45)
     for ax, name in zip(axes, table, strict=True):
         ax.plot(time_min, table[name].to_numpy()[rows], color=COLOURS[1], lw=0.5, rasterized=True)
         for start, stop in filters.runs(is_open[rows]):
