@@ -49,8 +49,11 @@ def plot_depth_records(records: Mapping[str, tuple[pd.DataFrame, str]]) -> Figur
 
 def plot_whales(rows: pd.DataFrame, column: str) -> Figure | None:
     """Figure 2: the depth of each whale that has any state in a column, such as ``mouth_open``."""
-    whales = rows.groupby("whale", sort=False)
-    return plot_depth_records({name: (own, column) for name, own in whales if own[column].count()})
+    has_any = rows[column].notna().groupby(rows["whale"]).transform("any")
+    drawn = rows.loc[has_any, ["whale", "time_s", "seconds", "depth_m", column]]
+    return plot_depth_records(
+        {name: (own, column) for name, own in drawn.groupby("whale", sort=False)}
+    )
 
 
 def plot_audits(tags: Tags) -> Figure | None:

@@ -19,14 +19,15 @@ def plot_tracks(tracks: pd.DataFrame, *, zone: shapely.Geometry | None = None) -
     longest = placed[placed["whale"] == placed["whale"].mode()[0]]
     centre = longest["latitude"].mean(), np.unwrap(longest["longitude"], period=360).mean()
     project = geography.local_projection(*centre)
-    x_km, y_km = project(placed["longitude"], placed["latitude"])
+    drawn = placed.iloc[::10]
+    x_km, y_km = project(drawn["longitude"], drawn["latitude"])
     is_near = np.hypot(x_km, y_km) < 300
     maps.draw_base_map(
-        chart, *centre, half_width_km=max(45, 1.2 * np.abs([x_km, y_km])[:, is_near].max())
+        chart, *centre, half_width_km=max(45, 1.2 * np.abs([x_km, y_km])[:, is_near].max(initial=0))
     )
     for whale, colour in plotting.colours(placed["whale"].unique()).items():
-        own = (placed["whale"] == whale).to_numpy()
-        chart.plot(x_km[own][::10], y_km[own][::10], color=colour, lw=0.8)
+        own = (drawn["whale"] == whale).to_numpy()
+        chart.plot(x_km[own], y_km[own], color=colour, lw=0.8)
     for part in shapely.get_parts(zone) if zone is not None else []:
         chart.fill(
             *project(*shapely.get_coordinates(shapely.get_exterior_ring(part)).T),
