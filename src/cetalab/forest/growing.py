@@ -107,7 +107,8 @@ def commonest(state: np.ndarray, fields: np.ndarray) -> np.uint64:
     """The place of the class with the largest count, ties at random."""
     winner = ZERO
     n_tied = ONE
-    for place in range(ONE, u64(len(fields))):
+    for each in range(1, len(fields)):
+        place = u64(each)
         if fields[place].twice_total > fields[winner].twice_total:
             winner = place
             n_tied = ONE

@@ -38,8 +38,8 @@ class Mixture(NamedTuple):
     """The classes of a node, and how their counts are packed."""
 
     n_classes: np.uint64  # from its first to its last, some of which it may lack
-    weight: int  # the sum of their counts
-    squares: int  # and of their squares
+    weight: np.int64  # the sum of their counts
+    squares: np.int64  # and of their squares
     bits: np.uint64  # of each count
     n_words: np.uint64
 

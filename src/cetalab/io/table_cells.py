@@ -88,7 +88,7 @@ def _header_and_body(
     """The body has the header's width, and no empty row."""
     first = next(blocks)
     top = [column[0].as_py() for column in first.columns]
-    unwanted = [[]]
+    unwanted: list[list[str]] = [[]]
     if _count_numbers(top) == sum(map(bool, top)):
         header = [str(number) if cell else "" for number, cell in enumerate(top, start=1)]
     else:

@@ -3,6 +3,8 @@
 scikit-learn's ``SVC`` does so one by one, and keeps hundreds of megabytes of them.
 """
 
+from typing import Any
+
 import numpy as np
 
 from cetalab.compute.compilation import compiled, step
@@ -82,7 +84,7 @@ def _power_of_two(exponent: np.float32) -> np.float32:
 
 
 @step
-def _ranked(value: np.float32, place: int) -> int:
+def _ranked(value: np.float32, place: int) -> Any:
     """One whole number that orders as a positive value does, and keeps its place."""
     return np.int64(f32(value).view(np.int32)) << 32 | place
 
@@ -153,7 +155,7 @@ def _optimise(blocks: np.ndarray, state: np.ndarray, kernels: np.ndarray, enough
 @step
 def _lowest(residuals: np.ndarray, coefficients: np.ndarray, lows: np.ndarray) -> float:
     """Of the rows whose coefficient can fall. Whole numbers compare in lanes, as floats do not."""
-    lowest = 2**63 - 1
+    lowest = np.int64(2**63 - 1)
     for i in range(len(residuals)):
         bits = np.float64(residuals[i] if coefficients[i] > lows[i] else np.inf).view(np.int64)
         lowest = min(lowest, bits ^ (bits >> 63 & 2**63 - 1))

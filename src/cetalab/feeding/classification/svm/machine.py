@@ -46,6 +46,8 @@ class GaussianSvm(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
             raise InputError(f"An SVM needs rows of two classes, not {len(self.classes_)}.")
+        if not 0 < self.gamma < np.inf:
+            raise InputError(f"gamma must be above 0, not {self.gamma}.")
         if not np.isfinite(x).all():
             raise InputError("An SVM cannot learn from rows that hold NaN or infinity.")
         if len(x) <= self.most_rows:
