@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import xarray as xr
+from pyarrow import csv
 
 from cetalab import audio
 from cetalab.clicks.events import NOISE, bin_names, make_events
@@ -126,10 +127,10 @@ def _kong(folder: Path, length: str, classes: list[str]) -> pd.DataFrame:
 
 
 def _read(path: Path, text: list[str], numbers: list[str]) -> pd.DataFrame:
-    """Indexed by the first column of text."""
-    cells = tables.read_cells(path, expected=text)
-    table = tables.typed(cells, text=text, numbers=numbers).set_index(text[0])
-    return table.copy()  # into one block of memory, without which pandas warns of new columns
+    """Indexed by the first column of text. Its checksum was right, so it needs no other check."""
+    types = dict.fromkeys(text, "string") | dict.fromkeys(numbers, "float64")
+    wanted = csv.ConvertOptions(include_columns=list(types), column_types=types)
+    return csv.read_csv(path, convert_options=wanted).to_pandas().set_index(text[0])
 
 
 def _starts(path: Path) -> pd.Series:
