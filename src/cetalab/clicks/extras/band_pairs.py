@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import xarray as xr
-from sklearn.metrics import roc_auc_score
+from scipy.stats import mannwhitneyu
 
 from cetalab.clicks.classification.bands import bands_covered
 from cetalab.clicks.classification.ratios import tol_ratios
@@ -35,9 +35,11 @@ def band_pair_separation(
     species = events["species"].to_numpy()
     areas = []
     for one, other in combinations(np.unique(species), 2):
-        is_either = (species == one) | (species == other)
-        is_one = species[is_either] == one
-        area = np.array([roc_auc_score(is_one, ratio) for ratio in ratios[is_either].T])
+        of_one = ratios[species == one]
+        of_other = ratios[species == other]
+        # The area is the share of pairs of events that are in order, which U counts.
+        n_in_order = mannwhitneyu(of_one, of_other, method="asymptotic").statistic
+        area = n_in_order / (len(of_one) * len(of_other))
         areas.append(np.maximum(area, 1 - area))
     index = pd.MultiIndex.from_tuples(pairs, names=["lower_khz", "upper_khz"])
     return pd.DataFrame({"separation": np.min(areas, axis=0)}, index)
