@@ -1,6 +1,7 @@
 """Simulated sound: click trains, buzzes and ice cracks over a background."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -97,11 +98,18 @@ def equipment_for(sources: Sequence[str]) -> tuple[int, Recorder]:
 
 
 def _sea(rng: Generator, n: int, rate_hz: int, recorder: Recorder) -> np.ndarray:
-    khz = fft.rfftfreq(n, 1000 / rate_hz)
+    khz, response_db = _response(n, rate_hz, recorder)
     tilt_db = SEA_TILT_DB + rng.normal(0, 3)
     white = fft.rfft(rng.standard_normal(n, np.float32))
-    sea = _gain(voices.background_db(khz, tilt_db) + recorder.response_db(khz))
+    sea = _gain(voices.background_db(khz, tilt_db) + response_db)
     return fft.irfft(white * np.hypot(sea, 10 ** (recorder.self_noise_db / 20)), n)
+
+
+@lru_cache(maxsize=1)
+def _response(n: int, rate_hz: int, recorder: Recorder) -> tuple[np.ndarray, np.ndarray]:
+    """Each frequency of a file, and the recorder's gain there. A deployment's files share them."""
+    khz = fft.rfftfreq(n, 1000 / rate_hz)
+    return khz, recorder.response_db(khz)
 
 
 def _intervals_s(rng: Generator, source: str, seconds: float, n_sources: int) -> np.ndarray:
