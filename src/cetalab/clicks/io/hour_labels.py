@@ -14,7 +14,8 @@ from cetalab.review.raven_labels import VerdictColumns, is_raven
 from cetalab.review.sampling import MODEL_CALL, SAMPLE
 
 NOT_LABELS = ["", REVIEW, "unconfirmed"]
-TIME_IN_EVENT = r" (\d{4}-\d\d-\d\d \d\d)h(\d\d)?$"  # as `hourly_events` names them
+EVENT_NAME = r"^(.*) (\d{4}-\d\d-\d\d \d\d)h(\d\d)?$"  # as `hourly_events` names them
+TO_THE_MINUTE = "%Y-%m-%d %H:%M"
 IN_RAVEN = VerdictColumns(label="Species", group="Event")
 OUR_COLUMNS = {"call", "likely", "data_origin"}  # by which we know an events.csv of our own
 
@@ -132,15 +133,18 @@ def _is_from_the_page(cells: pd.DataFrame) -> bool:
 
 def _as_named(cells: pd.DataFrame, time_format: str) -> pd.DataFrame:
     """A spreadsheet rewrites dates, and a site such as 007, but leaves an event's name alone."""
-    in_name = cells["event"].astype("str").str.extract(f"^(.*){TIME_IN_EVENT}")
-    named = pd.to_datetime(
-        in_name[1] + ":" + in_name[2].fillna("00"), format=dates.ISO, errors="coerce"
-    )
-    written = "%Y-%m-%d %H:%M" if time_format == dates.ISO else time_format
+    site, named = _in_names(cells["event"])
+    written = TO_THE_MINUTE if time_format == dates.ISO else time_format
     return cells.assign(
-        site=in_name[0].where(named.notna(), cells["site"]),
+        site=site.where(named.notna(), cells["site"]),
         start=named.dt.strftime(written).where(named.notna(), cells["start"]),
     )
+
+
+def _in_names(events: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The site and the start in each event's name. One that is not of ours has NaT."""
+    site, hour, minute = (part for _, part in events.astype("str").str.extract(EVENT_NAME).items())
+    return site, pd.to_datetime(hour + ":" + minute.fillna("00"), format=dates.ISO, errors="coerce")
 
 
 def _typed(cells: pd.DataFrame, time_format: str) -> pd.DataFrame:
@@ -187,13 +191,11 @@ def _with_dates_restored(cells: pd.DataFrame, time_format: str) -> pd.DataFrame:
     """A spreadsheet rewrites 2019-10-01 as 10/1/2019, but leaves it alone in the event's name."""
     if list(cells).count("event") != 1 or list(cells).count("start") != 1:
         return cells
-    in_name = cells["event"].str.extract(TIME_IN_EVENT)
-    named = in_name[0] + ":" + in_name[1].fillna("00")
+    _, named = _in_names(cells["event"])
     if time_format != dates.ISO or named.isna().any():
         return cells
-    hours = pd.to_datetime(named, format=dates.ISO, errors="coerce")
-    agrees = any((times == hours).all() for times in dates.readings(cells["start"]).values())
-    return cells.assign(start=named) if agrees else cells
+    agrees = any((times == named).all() for times in dates.readings(cells["start"]).values())
+    return cells.assign(start=named.dt.strftime(TO_THE_MINUTE)) if agrees else cells
 
 
 def _folded(species: pd.Series) -> pd.Series:
