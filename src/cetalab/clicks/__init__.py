@@ -68,7 +68,15 @@ if TYPE_CHECKING:
     from cetalab.clicks.io.earlier_run import why_no_training
     from cetalab.clicks.io.event_tables import read_events, spectra_table
     from cetalab.clicks.io.excerpts import example_recording
-    from cetalab.clicks.io.exports import click_table, raven_tables, spectrum_levels, with_time_utc
+    from cetalab.clicks.io.exports import (
+        click_table,
+        click_table_pieces,
+        raven_files,
+        raven_tables,
+        spectrum_level_pieces,
+        spectrum_levels,
+        with_time_utc,
+    )
     from cetalab.clicks.io.hour_labels import labels_of_hours, with_labels
     from cetalab.clicks.io.measurements import load_measurements
     from cetalab.clicks.io.pgdf import read_pgdf
@@ -110,11 +118,14 @@ __all__ = [  # noqa: RUF022
     "hourly_presence",
     # What is taken away
     "click_table",
+    "click_table_pieces",
     "raven_tables",
+    "raven_files",
     "with_time_utc",
     "tally_presence",
     "events_to_review",
     "spectrum_levels",
+    "spectrum_level_pieces",
     "examples_of_classes",
     "spectra_table",
     "why_no_training",

@@ -131,10 +131,7 @@ def event_length(minutes: int) -> pd.Timedelta:
 def event_names(table: pd.DataFrame, minutes: int) -> pd.Series:
     """For rows of ``site`` and ``start``, such as "North bay 2019-10-01 05h"."""
     pattern = " %Y-%m-%d %Hh%M" if minutes % 60 else " %Y-%m-%d %Hh"
-    # A time for each event, and not for each of its clicks, is written out.
-    codes, starts = pd.factorize(table["start"])
-    times = np.asarray(pd.DatetimeIndex(starts).strftime(pattern), object)[codes]
-    return (table["site"].astype("str") + times).rename("event")
+    return (table["site"].astype("str") + table["start"].dt.strftime(pattern)).rename("event")
 
 
 @cache

@@ -79,6 +79,14 @@ def test_binaries_become_events(reference):
     assert clicks.hourly_events(found, min_clicks=1)["n_clicks"].item() == len(found.clicks) > 0
 
 
+def test_a_period_cuts_a_binarys_clicks_and_effort(write):
+    inventory = take_inventory(write(binary()[0], "a.pgdf"), sample_rate_hz=RATE)
+    start, end = pd.to_datetime([START_MS + 1000, START_MS + 4000], unit="ms")
+    found = clicks.detect_all(inventory, start=start, end=end)
+    assert found.clicks["start_sample"].tolist() == [RATE, 2 * RATE, 3 * RATE]
+    assert found.effort[["start", "seconds"]].to_numpy().tolist() == [[start, 3]]
+
+
 @settings(max_examples=400)
 @given(st.dictionaries(st.integers(0, 1100), st.integers(0, 255), max_size=3), st.integers(0, 2500))
 def test_a_cut_or_corrupted_file_gives_its_intact_clicks_or_an_error(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +13,10 @@ from soundfile import LibsndfileError
 
 from cetalab import audio
 from cetalab.audio.listening import CELL, Listener
-from cetalab.clicks.detection import sums
 from cetalab.clicks.detection.click_types import CLICK_TYPES, ClickTypes, type_clicks
 from cetalab.clicks.detection.clips import Clips
 from cetalab.clicks.detection.measures import check_rate
-from cetalab.clicks.detection.method import Method, after_the_trigger
+from cetalab.clicks.detection.method import Findings, Method
 from cetalab.clicks.detection.settings import check_bands_are_heard
 from cetalab.clicks.detection.spectra import fft_length
 from cetalab.clicks.detection.trigger import TRIGGER, Trigger, stream_clips
@@ -25,6 +25,7 @@ from cetalab.compute.cache import Tables
 from cetalab.errors import InputError
 from cetalab.io.files import Problem, problem_table
 from cetalab.io.inventory import Inventory
+from cetalab.io.period import Period
 
 READ_ON_S = 1  # beyond a span, for a click that is still open
 
@@ -43,7 +44,7 @@ def detect(
     settings: Trigger = TRIGGER,
     types: ClickTypes = CLICK_TYPES,
     channel: int = 1,
-    block_size: int = 2**16,
+    block_size: int = 2**18,
 ) -> pd.DataFrame:
     """Every trigger in one sound file, and its type, exactly as PAMGuard gives them.
 
@@ -89,31 +90,34 @@ def detect(
 
 
 def spans_of(
-    inventory: Inventory, method: Method, *, span_s: float, needed_hz: float = 0
+    inventory: Inventory, method: Method, period: Period, *, span_s: float, needed_hz: float = 0
 ) -> tuple[list[Part], list[Problem]]:
-    """An archive cut into spans, and a problem for each file that is sampled too slowly."""
+    """A period cut into spans, and a problem for each file that is sampled too slowly."""
     parts: list[Part] = []
     problems = []
     for chain in audio.chains_of(inventory):
+        stretches = _frames_within(chain, period)
+        if not stretches:
+            continue
         try:
             _check_is_fast_enough(chain.files[0].rate_hz, method, needed_hz)
         except InputError as error:
             paths = dict.fromkeys(str(file.path) for file in chain.files)
             problems += [Problem(path, str(error), "skipped") for path in paths]
             continue
-        for span in _cut(chain, method.trigger, span_s):
+        for span in _cut(chain, stretches, method.trigger, span_s):
             files = [file.path for file in span.chain.files]
             parts.append(Part(span, files, {"site": chain.site}))
     return parts, problems
 
 
 def search_span(span: Span, *, method: Method, channel: int) -> Tables:
-    """The tables of `after_the_trigger` for a span, with its ``effort`` and its ``dead`` sound."""
+    """The tables of a span's `Findings`, with its ``effort`` and its ``dead`` sound."""
     chain = span.chain
     rate_hz = chain.files[0].rate_hz
     n_before = fft_length(rate_hz, method.spectrum.bin_hz)
     listener = Listener(chain, channel)
-    batches = []
+    findings = Findings(method)
     # The trigger starts afresh after dead sound, against which any background would be a click.
     for first, blocks in listener.living(*_listened_to(span, method.trigger)):
         for clips in stream_clips(blocks, rate_hz, method.trigger, n_before=n_before):
@@ -123,9 +127,12 @@ def search_span(span: Span, *, method: Method, channel: int) -> Tables:
             is_ours = (at >= span.start) & (at < span.stop) & ~is_skipped
             where = _places(chain, piece[is_ours], frame[is_ours])
             ours = replace(clips.take(is_ours), start_sample=where["start_sample"].to_numpy())
-            batches.append(after_the_trigger(where, [ours], method))
-    problems = {FAILURES: problem_table(listener.failures), NOTES: problem_table(listener.notes)}
-    return sums.merged(batches) | _effort_and_dead(span, listener) | problems
+            findings.add(where, [ours])
+    tables = findings.tables() | _effort_and_dead(span, listener)
+    for name, problems in {FAILURES: listener.failures, NOTES: listener.notes}.items():
+        if problems:
+            tables[name] = problem_table(problems)
+    return tables
 
 
 def _check_is_fast_enough(rate_hz: float, method: Method, needed_hz: float) -> None:
@@ -138,15 +145,40 @@ def _check_is_fast_enough(rate_hz: float, method: Method, needed_hz: float) -> N
         )
 
 
-def _cut(chain: audio.Chain, trigger: Trigger, span_s: float) -> Iterator[Span]:
+def _frames_within(chain: audio.Chain, period: Period) -> list[range]:
+    """Clocks can step back between files, so a period may hold more than one run of frames."""
+    edges = chain.stream.edges
+    begins = edges[:-1] if period.start is None else edges[:-1] + _n_before(chain, period.start)
+    ends = edges[1:] if period.end is None else edges[:-1] + _n_before(chain, period.end)
+    is_inside = ends > begins
+    runs: list[range] = []
+    for begin, end in zip(begins[is_inside].tolist(), ends[is_inside].tolist(), strict=True):
+        follows = bool(runs) and runs[-1].stop == begin
+        runs.append(range(runs.pop().start if follows else begin, end))
+    return runs
+
+
+def _n_before(chain: audio.Chain, time: pd.Timestamp) -> np.ndarray:
+    """How many frames of each piece come before that time."""
+    pieces = np.arange(len(chain.files))
+    after_s = (time.to_datetime64() - chain.starts) / np.timedelta64(1, "s")
+    nearest = np.round(after_s * chain.files[0].rate_hz).clip(0, chain.lengths).astype(np.int64)
+    is_early = _times(chain, pieces, nearest) < time
+    return np.minimum(nearest + is_early, chain.lengths)
+
+
+def _cut(
+    chain: audio.Chain, stretches: list[range], trigger: Trigger, span_s: float
+) -> Iterator[Span]:
     """Each span holds only the files that it reads, so that no other file can outdate it."""
     step = CELL * max(1, round(span_s * chain.files[0].rate_hz / CELL))
-    end = int(chain.stream.edges[-1])
-    for start in range(0, end, step):
-        stop = min(start + step, end)
-        near, first = chain.around(*_listened_to(Span(chain, start, stop), trigger))
-        # Nor can a new name for the site, which another recorder's files may bring.
-        yield Span(replace(near, site=""), start - first, stop - first)
+    for frames in stretches:
+        # Counted from the chain's start, so that the cache serves every period.
+        cuts = range(frames.start // step * step + step, frames.stop, step)
+        for start, stop in pairwise([frames.start, *cuts, frames.stop]):
+            near, first = chain.around(*_listened_to(Span(chain, start, stop), trigger))
+            # Nor can a new name for the site, which another recorder's files may bring.
+            yield Span(replace(near, site=""), start - first, stop - first)
 
 
 def _listened_to(span: Span, trigger: Trigger) -> tuple[int, int]:

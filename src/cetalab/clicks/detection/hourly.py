@@ -6,12 +6,10 @@ import xarray as xr
 
 from cetalab.clicks.detection.archive import Detection
 from cetalab.clicks.detection.settings import MEASURED_WITH
-from cetalab.clicks.detection.spectra import FAINTEST
+from cetalab.clicks.detection.sums import mean_db
 from cetalab.clicks.events import (
-    EVENT_KEYS,
     NOISE_BIN_DB,
     RECORDED_SITES,
-    bin_names,
     event_length,
     event_names,
     make_events,
@@ -46,35 +44,29 @@ def hourly_events(
     if min_clicks < 1:
         raise InputError(f"min_clicks must be 1 or more, not {min_clicks}.")
     n_bins = len(found.method.spectrum.frequency_hz)
-    bins = bin_names(n_bins)
-    sums = found.sums.reindex(columns=["what", *EVENT_KEYS, "n", "filled", *bins])
-    sums = sums[sums["n"] >= min_clicks].dropna(axis=1)  # the bins that every rate reaches
-    signal = sums[sums["what"] == "clicks"]
-    noise = sums[sums["what"] == "noise"]
-
-    def mean_db(rows: pd.DataFrame) -> np.ndarray:
-        mean = rows.filter(bins).to_numpy(float) / rows[["n"]].to_numpy(float)
-        return 20 * np.log10(mean.clip(min=FAINTEST))
+    n_clicks = found.stored.n_clicks
+    n_clicks = n_clicks[n_clicks >= min_clicks]
+    sums = found.stored.sums_of(n_clicks.index)
+    spectrum_db = mean_db(sums["clicks"], n_clicks.to_numpy())
 
     # Noise is held at half the resolution, as in the published files.
-    noise_db = np.full((len(signal), n_bins // 2), np.nan)
-    coarse_db = mean_db(noise)[:, ::2] + NOISE_BIN_DB
+    noise_db = np.full((len(n_clicks), n_bins // 2), np.nan)
+    coarse_db = mean_db(sums["noise"], n_clicks.to_numpy())[:, ::2] + NOISE_BIN_DB
     noise_db[:, : coarse_db.shape[1]] = coarse_db
 
-    minutes = found.method.event_minutes
-    table = signal[EVENT_KEYS].assign(n_clicks=signal["n"], species="")
-    table.index = pd.Index(event_names(table, minutes))
+    table = n_clicks.reset_index().assign(species="")
+    table.index = pd.Index(event_names(table, found.method.event_minutes))
     events = make_events(
         table,
-        spectrum_db=mean_db(signal),
+        spectrum_db=spectrum_db,
         noise_db=noise_db,
         sample_rate_hz=2 * n_bins * found.method.spectrum.bin_hz,
         fft_length=2 * n_bins,
         clip_level_db=np.nan if sensitivity_db is None else sensitivity_db,
     )
-    filled = (signal["filled"] / signal["n"]).to_numpy(float)
+    filled = sums["filled"] / n_clicks.to_numpy()
     events.attrs[MEASURED_WITH] = found.method.settings.to_json()
-    events.attrs[RECORDED_SITES] = found.effort["site"].unique().tolist()
+    events.attrs[RECORDED_SITES] = found.sites
     return events.assign(window_filled=("event", filled))
 
 
@@ -90,4 +82,6 @@ def hourly_effort(found: Detection) -> pd.Series:
     """
     effort = recorded_periods(found.effort, event_length(found.method.event_minutes))
     effort.attrs = {"event_minutes": found.method.event_minutes}
+    if found.period:
+        effort.attrs |= {"period": found.period, RECORDED_SITES: found.sites}
     return effort

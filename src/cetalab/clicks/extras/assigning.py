@@ -18,7 +18,6 @@ from cetalab.clicks.events import (
     NO_EVENT,
     NOISE,
     REVIEW,
-    event_length,
     events_where,
     examples_of_classes,
 )
@@ -213,10 +212,9 @@ def _is_for_the_screen(judge: _Judge, likely: pd.Series) -> np.ndarray:
 
 
 def _is_mixed(rule: SpeciesRule, events: xr.Dataset, found: Detection) -> np.ndarray:
-    start = found.clicks["time"].dt.floor(event_length(found.method.event_minutes))
-    by_event = found.clicks.groupby(["site", start])["difference_db"]
     keys = events[EVENT_KEYS].to_dataframe().itertuples(index=False, name=None)
-    return np.array([rule.is_mixed(by_event.get_group(key).to_numpy()) for key in keys], bool)
+    of_each = (found.stored.of_event(site, start, ["difference_db"]) for site, start in keys)
+    return np.array([rule.is_mixed(own["difference_db"].to_numpy()) for own in of_each], bool)
 
 
 def _taught_by(labelled: xr.Dataset, is_papers: bool, seed: int) -> _Judge:

@@ -6,7 +6,7 @@ import xarray as xr
 
 from cetalab.clicks.detection.archive import Detection
 from cetalab.clicks.detection.spectra import FAINTEST
-from cetalab.clicks.events import EVENT_KEYS, NOISE, bin_names, make_events
+from cetalab.clicks.events import EVENT_KEYS, NOISE, make_events
 from cetalab.clicks.extras.rule import MIXED_RUNS, MIXED_SHARE
 from cetalab.io.model_file import Model
 
@@ -20,11 +20,9 @@ def is_mixed(model: Model, events: xr.Dataset, found: Detection) -> np.ndarray:
     Each needs a fifth of the runs. This has been tried on simulated events only.
     """
     keys = events[EVENT_KEYS].to_dataframe().itertuples(index=False, name=None)
-    by_event = found.examples.groupby(EVENT_KEYS)
-    bins = bin_names(events.sizes["frequency"])
     mixed = []
-    for key in keys:
-        amplitudes = by_event.get_group(key)[bins].to_numpy()
+    for site, start in keys:
+        amplitudes = found.stored.examples_of(site, start)[:, : events.sizes["frequency"]]
         mixed.append(_holds_two(model, amplitudes, events))
     return np.array(mixed, bool)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -10,6 +11,7 @@ from cetalab.clicks.events import EVENT_KEYS, RECORDED_SITES, REVIEW, event_leng
 from cetalab.errors import InputError, listing
 from cetalab.io import dates, tables
 from cetalab.io.files import Problem
+from cetalab.io.period import Period
 from cetalab.review.raven_labels import VerdictColumns, is_raven
 from cetalab.review.sampling import MODEL_CALL, SAMPLE
 
@@ -61,6 +63,9 @@ def labels_of_hours(
 ) -> tuple[pd.DataFrame | None, list[Problem]]:
     """The labels that fall in a recorded hour, each with its site, and a problem for any other.
 
+    Those before a search's ``start`` or after its ``end`` are no problem. They are kept, so that
+    the review page saves them again.
+
     Parameters
     ----------
     labels
@@ -70,10 +75,11 @@ def labels_of_hours(
     """
     if labels is None or labels.empty:
         return None, []
-    sites = effort.index.unique("site")
+    sites = effort.attrs.get(RECORDED_SITES, effort.index.unique("site"))
     placed = _at_sites(labels, sites)
     is_recorded = pd.MultiIndex.from_frame(placed[EVENT_KEYS]).isin(effort.index)
-    if len(effort) and not is_recorded.any():
+    is_usable = is_recorded | _is_of_another_period(placed, effort)
+    if len(effort) and not is_usable.any():
         hours = effort.index.get_level_values("start")
         raise InputError(
             f"No label falls in a recorded hour. Labels run from {labels['start'].min()} to "
@@ -81,7 +87,7 @@ def labels_of_hours(
             f"recordings from {hours.min()} to {hours.max()} at {listing(sites)}."
         )
     problems = []
-    for line, label in placed[~is_recorded].iterrows():
+    for line, label in placed[~is_usable].iterrows():
         if effort.empty:
             why = "nothing was recorded"
         elif pd.isna(label["site"]):
@@ -89,7 +95,7 @@ def labels_of_hours(
         else:
             why = f"{label['site']} did not record at {label['start']}"
         problems.append(Problem(labels.attrs["source"], f"Line {line}: {why}.", "label left out"))
-    return _once_each(placed[is_recorded]), problems
+    return _once_each(placed[is_usable]), problems
 
 
 def with_labels(events: xr.Dataset, labels: pd.DataFrame | None) -> xr.Dataset:
@@ -115,6 +121,12 @@ def with_labels(events: xr.Dataset, labels: pd.DataFrame | None) -> xr.Dataset:
     labels = _at_sites(labels, sites)
     species = hours.merge(labels, how="left")["species"]
     return events.assign(species=("event", species.fillna("").to_numpy(object)))
+
+
+def _is_of_another_period(labels: pd.DataFrame, effort: pd.Series) -> np.ndarray:
+    period = effort.attrs.get("period", Period())
+    seconds = pd.Series(60 * effort.attrs.get("event_minutes", 60), labels.index)
+    return (~period.overlaps(labels["start"], seconds) & labels["site"].notna()).to_numpy()
 
 
 def _cells_of(path: Path, time_format: str) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from cetalab.clicks.simulate.deployment import SPECIES, write_deployment
 from cetalab.errors import InputError
 from cetalab.io.files import Problem, find_files
 from cetalab.io.inventory import Inventory
+from cetalab.io.period import Moment, Period
 from cetalab.notebook import origins
 from cetalab.notebook.source import Source, scratch_folder
 
@@ -41,6 +42,8 @@ def load_recordings(
     time_format: str = "ISO8601",
     types: ClickTypes = CLICK_TYPES,
     event_minutes: int = 60,
+    start: Moment = None,
+    end: Moment = None,
     sample_rate_hz: float | None = None,
     time_pattern: str | None = None,
     utc_offset_h: float | None = None,
@@ -65,6 +68,9 @@ def load_recordings(
     types, event_minutes
         As for `detect_all`. With the paper's bands, files too slow for its ratios are listed and
         skipped. A label is for the event in which its ``start`` falls.
+    start, end
+        Only the files that reach into this period are listed. Give both to `detect_all` too, which
+        cuts the files at its edges.
     sample_rate_hz
         That of ``.pgdf`` files, which do not hold it.
     time_pattern, utc_offset_h, skip_start_s, channel
@@ -76,8 +82,11 @@ def load_recordings(
     -------
     source
         Its ``data`` is the inventory. It is ``given`` the ``labels`` and the ``model``, either of
-        which may be None. A simulation's ``truth`` has the species of its ``hours``.
+        which may be None, and the ``whole_archive``, whatever the period. In that, `detect_all` can
+        listen to the sound just before ``start``, and finds the clicks that a search of all would.
+        A simulation's ``truth`` has the species of its ``hours``.
     """
+    period = Period.of(start, end)
     timing: dict[str, Any] = {
         "time_pattern": time_pattern,
         "utc_offset_h": utc_offset_h,
@@ -100,7 +109,7 @@ def load_recordings(
     used = with_models_own(Settings(types=types, event_minutes=event_minutes), given["model"])
     if own_path is None:
         plan = {"species": species, "event_minutes": used.event_minutes, "seed": seed}
-        return _simulated(origin, given, seconds, **plan)
+        return _within(period, _simulated(origin, given, seconds, **plan))
 
     site_table = audio.read_sites(sites) if sites else None
     inventory = _inventory_of(own_path, sample_rate_hz, channel, timing, used.types, site_table)
@@ -108,7 +117,13 @@ def load_recordings(
         read = read_hour_labels(labels, time_format=time_format, event_minutes=used.event_minutes)
         given["labels"] = read
         origin = origin.noting(read.attrs["notes"])
-    return Source(origin=origin, data=inventory, inventory=inventory, given=given)
+    return _within(period, Source(origin=origin, data=inventory, given=given))
+
+
+def _within(period: Period, source: Source[Inventory]) -> Source[Inventory]:
+    chosen = period.files_of(source.data)
+    given = {**source.given, "whole_archive": source.data}
+    return replace(source, data=chosen, inventory=chosen, given=given)
 
 
 def _inventory_of(
@@ -157,4 +172,4 @@ def _simulated(
     inventory = replace(inventory, sites=inventory.site_table().assign(**PLACE))
     inventory.table[TEMPORARY] = True
     truth = {"hours": hours}
-    return Source(origin=origin, data=inventory, inventory=inventory, given=given, truth=truth)
+    return Source(origin=origin, data=inventory, given=given, truth=truth)

@@ -1,6 +1,7 @@
 """The clicks that were kept: in their sound, side by side, and by their measures."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,9 +14,9 @@ from scipy.signal import spectrogram
 
 from cetalab import plotting
 from cetalab.audio import AudioFile
-from cetalab.clicks.detection.archive import Detection, clicks_of
+from cetalab.clicks.detection.archive import Detection
 from cetalab.clicks.detection.spectra import FAINTEST, Spectrum, fft_length
-from cetalab.clicks.events import NOISE_BIN_DB, bin_names
+from cetalab.clicks.events import EVENT_KEYS, NOISE_BIN_DB
 from cetalab.clicks.io.excerpts import up_to_damage
 from cetalab.clicks.io.pgdf_inventory import has_sound
 from cetalab.clicks.plots.conventions import CLIP_COLOUR, call_colours, draw_shares
@@ -23,6 +24,7 @@ from cetalab.io.inventory import Inventory
 
 SHOWN_S = 2  # of sound, in which single clicks can still be told apart
 LEAD_IN = 1 / 40  # the share of that before the first click
+MOST_MEASURED = 100_000  # clicks of each call in a histogram; more would not change its shape
 MEASURES = {
     "snr_db": "SNR (dB)",
     "peak_khz": "Peak (kHz)",
@@ -39,7 +41,13 @@ def plot_busiest_hours(
     """Figure 2: for each ``call`` among these events, sound from the one with most clicks."""
     if calls.empty or not has_sound(inventory):
         return None
-    by_call = dict(list(clicks_of(found, _busiest(calls)).groupby("call")))
+    counts = found.stored.counts
+    by_call = {}
+    for event in _busiest(calls).itertuples():
+        is_own = (counts["site"] == event.site) & (counts["start"] == event.start)
+        path = _busiest_file(counts[is_own])
+        clicks = found.stored.of_event(event.site, event.start, ["file", "start_sample"])
+        by_call[event.call] = path, clicks.loc[clicks["file"] == path, "start_sample"]
     return _spectrograms(inventory, by_call, found.method.spectrum, channel)
 
 
@@ -47,9 +55,12 @@ def plot_recordings(
     inventory: Inventory, found: Detection, *, n_sites: int = 2, channel: int = 1
 ) -> Figure | None:
     """For each of the last sites, the two seconds of sound with most clicks, marked above."""
-    if found.clicks.empty or not has_sound(inventory):
+    if not found.n_clicks or not has_sound(inventory):
         return None
-    by_site = dict(list(found.clicks.groupby("site"))[-n_sites:])
+    by_site = {}
+    for site, counts in list(found.stored.counts.groupby("site"))[-n_sites:]:
+        path = _busiest_file(counts)
+        by_site[site] = path, found.stored.of_file(path, ["start_sample"])["start_sample"]
     return _spectrograms(inventory, by_site, found.method.spectrum, channel)
 
 
@@ -85,12 +96,16 @@ def plot_concatenated(events: xr.Dataset, found: Detection, calls: pd.DataFrame)
 
 
 def plot_measures(found: Detection, calls: pd.DataFrame) -> Figure | None:
-    """The spread of each of `measure_clicks` over the clicks of these events, by their ``call``."""
+    """The spread of each of `measure_clicks` over the clicks of these events, by their ``call``.
+
+    Of a call with over 100,000 clicks it draws that many or a few less, evenly spaced.
+    """
     if calls.empty:
         return None
-    clicks = clicks_of(found, calls)
+    columns = found.on_disk.columns
+    measures = {name: label for name, label in MEASURES.items() if name in columns}
+    clicks = pd.concat(_evenly_spaced(found, calls, list(measures)), ignore_index=True)
     colours = call_colours(calls["call"])
-    measures = {name: label for name, label in MEASURES.items() if name in clicks}
     figure, axes = plotting.panels(len(measures), columns=3, height=1.7)
     for ax, (name, label) in zip(axes, measures.items(), strict=True):
         values = clicks[name].astype(float)
@@ -109,15 +124,34 @@ def _busiest(calls: pd.DataFrame) -> pd.DataFrame:
     return calls.sort_values("n_clicks").groupby("call").tail(1).sort_values("call")
 
 
+def _busiest_file(counts: pd.DataFrame) -> str:
+    return counts.groupby("file")["n_clicks"].sum().idxmax()
+
+
+def _evenly_spaced(
+    found: Detection, calls: pd.DataFrame, columns: list[str]
+) -> Iterator[pd.DataFrame]:
+    for call, events in calls.groupby("call"):
+        keys = pd.MultiIndex.from_frame(events[EVENT_KEYS])
+        step = math.ceil(found.stored.n_clicks[keys].sum() / MOST_MEASURED)
+        n_before = 0
+        for site, start in keys:
+            clicks = found.stored.of_event(site, start, columns)
+            yield clicks.take(range(-n_before % step, len(clicks), step)).assign(call=call)
+            n_before += len(clicks)
+
+
 def _spectrograms(
-    inventory: Inventory, groups: Mapping[str, pd.DataFrame], settings: Spectrum, channel: int
+    inventory: Inventory,
+    groups: Mapping[str, tuple[str, pd.Series]],
+    settings: Spectrum,
+    channel: int,
 ) -> Figure:
+    """For each title, a file's path and the samples at which its clicks begin."""
     figure, axes = plotting.panels(len(groups), columns=2, height=2.5, sharey=True)
     files = inventory.table.set_index("path")["audio"]
-    for ax, (title, clicks) in zip(axes, groups.items(), strict=True):
-        path = clicks["file"].mode()[0]
-        at = np.sort(clicks.loc[clicks["file"] == path, "start_sample"].to_numpy())
-        image = _draw_spectrogram(ax, files[path], at, settings, channel)
+    for ax, (title, (path, at)) in zip(axes, groups.items(), strict=True):
+        image = _draw_spectrogram(ax, files[path], np.sort(at), settings, channel)
         ax.set_title(title)
     figure.colorbar(image, ax=axes, label="Level above the median (dB)", pad=0.02)
     figure.supxlabel("Time (s)")
@@ -153,10 +187,8 @@ def _draw_spectrogram(
 
 
 def _draw_single_clicks(ax: Axes, event: xr.Dataset, found: Detection, call: str) -> None:
-    examples = found.examples
-    is_own = (examples["site"] == event["site"].item()) & (examples["start"] == event["start"].data)
     frequency_hz = found.method.spectrum.frequency_hz
-    amplitudes = examples.loc[is_own, bin_names(len(frequency_hz))].to_numpy()
+    amplitudes = found.stored.examples_of(event["site"].item(), pd.Timestamp(event["start"].item()))
     level_db = 20 * np.log10(amplitudes.T.clip(min=FAINTEST)) - event["spectrum_db"].max().item()
     low_db, high_db = np.nanquantile(level_db, [0.01, 0.99])
     numbers = np.arange(len(amplitudes)) + 1

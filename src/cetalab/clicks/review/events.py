@@ -8,20 +8,13 @@ import pandas as pd
 import xarray as xr
 
 from cetalab.clicks.detection.archive import Detection
-from cetalab.clicks.events import (
-    EVENT_KEYS,
-    NOISE,
-    REVIEW,
-    bin_names,
-    event_length,
-    event_names,
-)
+from cetalab.clicks.events import EVENT_KEYS, NOISE, REVIEW, event_names
 from cetalab.clicks.io.pgdf_inventory import has_sound
 from cetalab.clicks.review import panels, sounds
 from cetalab.clicks.review.typical import typical_spectra
 from cetalab.io.inventory import Inventory
 from cetalab.io.model_file import Model
-from cetalab.review import Evidence, Review
+from cetalab.review import Evidence, Panel, Review
 
 NO_SOUND = "PAMGuard's binaries hold no sound to play."
 
@@ -57,22 +50,18 @@ def events_to_review(
     top_khz = float(events["frequency"].max()) / 1000
 
     def evidence(shown: pd.DataFrame) -> Iterator[Evidence]:
-        start = found.clicks["time"].dt.floor(event_length(found.method.event_minutes))
-        clicks_of = found.clicks.groupby(["site", start]).indices
-        examples_of = found.examples.groupby(EVENT_KEYS).indices
-        amplitudes = found.examples[bin_names(events.sizes["frequency"])].to_numpy()
         keys = list(shown[EVENT_KEYS].itertuples(index=False, name=None))
-        level_db = found.clicks["peak_to_peak_db"].to_numpy()
-        loudest = found.clicks.iloc[[clicks_of[k][level_db[clicks_of[k]].argmax()] for k in keys]]
-        by_ear = _by_ear(loudest, inventory, above_hz=from_hz / 4, channel=channel, cache=cache)
-        intervals_s = found.clicks["ici_s"].to_numpy(float)
-        for name, key, heard in zip(shown.index, keys, by_ear, strict=True):
+        loudest, intervals = zip(*(_from_clicks(found, *key) for key in keys), strict=True)
+        by_ear = _by_ear(
+            pd.DataFrame(loudest), inventory, above_hz=from_hz / 4, channel=channel, cache=cache
+        )
+        for name, key, spacing, heard in zip(shown.index, keys, intervals, by_ear, strict=True):
+            amplitudes = found.stored.examples_of(*key)[:, : events.sizes["frequency"]]
             by_eye = [
                 panels.spectrum_panel(panels.event_lines(events.sel(event=name), from_hz), top_khz),
-                panels.intervals_panel(intervals_s[clicks_of[key]]),
+                panels.clicks_panel(amplitudes, top_khz),
+                spacing,
             ]
-            if key in examples_of:
-                by_eye.insert(1, panels.clicks_panel(amplitudes[examples_of[key]], top_khz))
             yield Evidence(
                 panels=[*by_eye, *heard.panels], sound=heard.sound, caption=heard.caption
             )
@@ -94,6 +83,13 @@ def events_to_review(
         evidence=evidence,
         backdrops=[panels.spectrum_panel(panels.typical_lines(typical, from_hz), top_khz)],
     )
+
+
+def _from_clicks(found: Detection, site: str, start: pd.Timestamp) -> tuple[dict[str, Any], Panel]:
+    """An event's loudest click, and the panel of its intervals."""
+    clicks = found.stored.of_event(site, start, [*sounds.PLACE, "peak_to_peak_db", "ici_s"])
+    loudest = clicks.iloc[clicks["peak_to_peak_db"].to_numpy().argmax()]
+    return loudest.to_dict(), panels.intervals_panel(clicks["ici_s"].to_numpy())
 
 
 def _by_ear(loudest: pd.DataFrame, inventory: Inventory, **options: Any) -> Iterator[Evidence]:

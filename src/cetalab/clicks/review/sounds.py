@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.signal import butter, sosfiltfilt
 
 from cetalab.audio import AudioFile
-from cetalab.clicks.detection.archive import TEMPORARY
+from cetalab.clicks.detection.archive import part_of
 from cetalab.clicks.io.excerpts import up_to_damage
-from cetalab.compute.batch import Part, for_each
+from cetalab.compute.batch import for_each
 from cetalab.compute.cache import Tables
 from cetalab.io.inventory import Inventory
 from cetalab.review import as_mp3
@@ -21,6 +21,7 @@ PLAYED_HZ = 12_000  # so that any sampling rate is slowed into our hearing
 PLAYED_S = 4
 CLOSE_UP = 160  # samples
 FEWEST_TO_FILTER = 32  # samples
+PLACE = ["file", "start_sample", "n_samples"]  # the columns that say where a click is
 
 
 class Moment(NamedTuple):
@@ -50,8 +51,7 @@ def listen_to(
     cache: str | Path | None,
 ) -> Iterator[Heard]:
     """Each moment's slowed sound and waveform, without the noise of the sea below ``above_hz``."""
-    is_lasting = TEMPORARY not in inventory.table
-    parts = [Part(each, [each.file.path] if is_lasting else []) for each in moments]
+    parts = [part_of(inventory, each, each.file.path) for each in moments]
     results = for_each(
         _listen, parts, cache=cache, passes_over=(), above_hz=above_hz, channel=channel
     )
