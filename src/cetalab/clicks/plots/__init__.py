@@ -6,7 +6,7 @@ from cetalab.exports import on_first_use
 
 if TYPE_CHECKING:
     from cetalab.clicks.plots.conventions import call_colours
-    from cetalab.clicks.plots.deployment import plot_hours, plot_presence, plot_sites
+    from cetalab.clicks.plots.deployment import plot_hours, plot_presence
     from cetalab.clicks.plots.detections import (
         plot_busiest_hours,
         plot_concatenated,
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         plot_waveform,
     )
     from cetalab.clicks.plots.ratios import plot_examples, plot_spectra_and_ratios, plot_tol_ratios
+    from cetalab.clicks.plots.sites import plot_sites
 else:
     __getattr__, __dir__ = on_first_use(__name__)
 

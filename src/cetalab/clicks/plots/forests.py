@@ -62,6 +62,7 @@ def plot_oob_traces(classifiers: Mapping[str, Any]) -> Figure | None:
             ax.plot(n_trees, by_class[number], line, color=colour, lw=1, label=species)
         ax.plot(n_trees, overall, ":", color="k", lw=1, label="overall")
         ax.set(title=name, xscale="log", xlabel="Trees")
+        ax.minorticks_off()  # they take as long to draw as all the rest
         ax.xaxis.set_major_formatter(ScalarFormatter())
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.supylabel("Out-of-bag error")
