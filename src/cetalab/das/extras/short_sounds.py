@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cetalab.compute.compilation import inner, kernel
+from cetalab.compute.compilation import inner
 from cetalab.das.io.strain.arrays import channels_at, piece_of, samples_of
 from cetalab.errors import InputError
 
@@ -92,7 +92,9 @@ def measure_duration(
     counts = tuple(max(1, round(seconds * piece.rate_hz)) for seconds in short_sounds.spans_s)
     edge = 10 ** (-short_sounds.edge_db / 10)
     clear = 10 ** (short_sounds.clear_db / 10)
-    lengths = _lengths(samples_of(filtered), channel, sample, counts, edge, clear)
+    spare = np.empty((2, sum(counts)))
+    lengths = np.full((2, len(channel)), np.nan)
+    _lengths(samples_of(filtered), channel, sample, counts, edge, clear, spare, lengths)
     duration_s, equivalent_s = lengths / piece.rate_hz
     return picks.assign(duration_s=duration_s, equivalent_s=equivalent_s)
 
@@ -111,7 +113,7 @@ def is_too_short(picks: pd.DataFrame, note: np.ndarray, short_sounds: ShortSound
     return equivalent_s < short_sounds.shortest_s
 
 
-@kernel
+@inner
 def _lengths(
     traces: np.ndarray,
     channel: np.ndarray,
@@ -119,27 +121,59 @@ def _lengths(
     counts: tuple[int, ...],
     edge: float,
     clear: float,
-) -> np.ndarray:
-    """Two rows, in samples: each pick's duration, and its equivalent duration."""
+    spare: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    """Fill in two rows, in samples: each pick's duration, and its equivalent duration."""
     n_smooth, n_before, n_after, n_peak, n_summed = counts
-    lengths = np.full((2, len(channel)), np.nan)
     for i in range(len(channel)):
         start = max(sample[i] - n_before, 0)
-        trace = traces[channel[i], start : sample[i] + n_after].astype(np.float64)
-        energy = np.cumsum(trace * trace)
-        power = (energy[n_smooth:] - energy[:-n_smooth]) / n_smooth
+        trace = traces[channel[i], start : sample[i] + n_after]
         at_pick = max(sample[i] - start - n_smooth, 0)
-        if at_pick >= len(power):
+        if at_pick >= len(trace) - n_smooth:
             continue
-        top = at_pick + power[at_pick : at_pick + n_peak].argmax()
-        background = np.median(power[::n_smooth])
-        excess = power - background
-        if power[top] > clear * background:
-            lengths[0, i] = _run_above(excess, top, edge * excess[top])
+        power = spare[0][: len(trace) - n_smooth]
+        _smoothed_power(trace, n_smooth, spare[1], power)
+        top = at_pick
+        for n in range(at_pick, min(at_pick + n_peak, len(power))):
+            if power[n] > power[top]:
+                top = n
+        background = _median_of_every(power, n_smooth, spare[1])
+        is_clear = power[top] > clear * background
+        for n in range(len(power)):
+            power[n] -= background
+        if is_clear:
+            lengths[0, i] = _run_above(power, top, edge * power[top])
         first = top - n_summed // 2
-        if excess[top] > 0 and first >= 0 and first + n_summed <= len(power):
-            lengths[1, i] = excess[first : first + n_summed].sum() / excess[top]
-    return lengths
+        if power[top] > 0 and first >= 0 and first + n_summed <= len(power):
+            total = 0.0
+            for n in range(first, first + n_summed):
+                total += power[n]
+            lengths[1, i] = total / power[top]
+
+
+@inner
+def _smoothed_power(trace: np.ndarray, n_smooth: int, energy: np.ndarray, out: np.ndarray) -> None:
+    total = 0.0
+    for n in range(len(trace)):
+        total += np.float64(trace[n]) * np.float64(trace[n])
+        energy[n] = total
+    for n in range(len(out)):
+        out[n] = (energy[n + n_smooth] - energy[n]) / n_smooth
+
+
+@inner
+def _median_of_every(values: np.ndarray, step: int, ordered: np.ndarray) -> float:
+    """By insertion, since there are few, and np.median takes seconds to compile."""
+    n = 0
+    for i in range(0, len(values), step):
+        place = n
+        while place and ordered[place - 1] > values[i]:
+            ordered[place] = ordered[place - 1]
+            place -= 1
+        ordered[place] = values[i]
+        n += 1
+    return (ordered[(n - 1) // 2] + ordered[n // 2]) / 2
 
 
 @inner

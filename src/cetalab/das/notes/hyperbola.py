@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cetalab.compute.compilation import kernel
+from cetalab.compute.compilation import inner
 from cetalab.errors import InputError
 
 
@@ -94,9 +94,16 @@ def fit_hyperbola(
 def _fit(t: np.ndarray, d: np.ndarray, weight: np.ndarray, n_apexes: int) -> Hyperbola | None:
     margin_m = max(1, 0.25 * np.ptp(d))
     apexes_m = np.linspace(d.min() - margin_m, d.max() + margin_m, n_apexes)
-    d0, p, q = _best_apex(t, d, weight / weight.sum(), apexes_m)
-    if not q:
+    sums = np.zeros((6, n_apexes))
+    _regress(t, d, weight / weight.sum(), apexes_m, sums)
+    ps, qs, errors = sums[:3]
+    errors[~((ps >= 0) & (qs > 0))] = np.inf
+    best = errors.argmin()
+    if errors[best] == np.inf:
         return None
+    d0 = apexes_m[best]
+    p = ps[best]
+    q = qs[best]
     mean_square = np.mean((t - np.sqrt(p + q * (d - d0) ** 2)) ** 2)
     return Hyperbola(
         d0_m=float(d0),
@@ -107,31 +114,41 @@ def _fit(t: np.ndarray, d: np.ndarray, weight: np.ndarray, n_apexes: int) -> Hyp
     )
 
 
-@kernel
-def _best_apex(
-    t: np.ndarray, d: np.ndarray, share: np.ndarray, apexes: np.ndarray
-) -> tuple[float, float, float]:
-    """For each apex, regress t^2 = p + q (d - d0)^2; keep the one with the least error in t."""
-    mean_square = (share * t * t).sum()
-    best = (0.0, 0.0, 0.0)
-    least = np.inf
-    for d0 in apexes:
-        mean_x = 0.0
-        xx = 0.0
-        xy = 0.0
-        error = 0.0
-        for i in range(len(t)):
-            mean_x += share[i] * (d[i] - d0) ** 2
-        for i in range(len(t)):
-            x = (d[i] - d0) ** 2 - mean_x
-            xx += share[i] * x * x
-            xy += share[i] * x * (t[i] * t[i] - mean_square)
-        q = xy / xx
-        p = mean_square - q * mean_x
-        if p >= 0 and q > 0:
-            for i in range(len(t)):
-                error += share[i] * (t[i] - np.sqrt(p + q * (d[i] - d0) ** 2)) ** 2
-            if error < least:
-                best = (d0, p, q)
-                least = error
-    return best
+@inner
+def _regress(
+    t: np.ndarray, d: np.ndarray, share: np.ndarray, apexes: np.ndarray, sums: np.ndarray
+) -> None:
+    """For each apex, regress t^2 = p + q (d - d0)^2. Leave p, q and the error in t in ``sums``.
+
+    The apexes are the inner loop, so that they share the processor's vector lanes.
+    """
+    p = sums[0]
+    q = sums[1]
+    error = sums[2]
+    mean_x = sums[3]
+    xx = sums[4]
+    xy = sums[5]
+    mean_square = 0.0
+    for i in range(len(t)):
+        weight = share[i]
+        at_m = d[i]
+        mean_square += weight * t[i] * t[i]
+        for k in range(len(apexes)):
+            mean_x[k] += weight * (at_m - apexes[k]) ** 2
+    for i in range(len(t)):
+        weight = share[i]
+        at_m = d[i]
+        y = t[i] * t[i] - mean_square
+        for k in range(len(apexes)):
+            x = (at_m - apexes[k]) ** 2 - mean_x[k]
+            xx[k] += weight * x * x
+            xy[k] += weight * x * y
+    for k in range(len(apexes)):
+        q[k] = xy[k] / xx[k]
+        p[k] = mean_square - q[k] * mean_x[k]
+    for i in range(len(t)):
+        weight = share[i]
+        at_m = d[i]
+        at_s = t[i]
+        for k in range(len(apexes)):
+            error[k] += weight * (at_s - np.sqrt(p[k] + q[k] * (at_m - apexes[k]) ** 2)) ** 2

@@ -9,10 +9,10 @@ from scipy import fft
 from scipy.ndimage import convolve1d
 from scipy.signal import butter, savgol_coeffs, sosfreqz, windows
 
-from cetalab.compute.compilation import kernel
+from cetalab.compute.compilation import inner
 from cetalab.das.io.strain.quantities import STRAIN_RATE
 from cetalab.das.notes.feature_settings import Features
-from cetalab.das.picking.cleaning_kernels import clean
+from cetalab.das.picking.cleaning_kernels import clean_into
 from cetalab.errors import InputError
 
 
@@ -46,7 +46,9 @@ def cut_snippets(
     margin = round(features.margin_s * rate_hz)
     first = sample - round(features.lead_s * rate_hz) - margin
     n = length + 2 * margin
-    snippets = _cut(strain.values, strain.common_mode, strain.spike_factor, channel, first, n)
+    snippets = np.zeros((len(channel), n))
+    spare = np.empty((2, n))
+    _cut(strain.values, strain.common_mode, strain.spike_factor, channel, first, spare, snippets)
     # Tapering the margins keeps slow drift, which dwarfs a note, out of the band.
     snippets -= snippets.mean(axis=1, keepdims=True)
     snippets *= windows.tukey(n, 1.5 * margin / n)
@@ -66,7 +68,12 @@ def is_whole(
 ) -> np.ndarray:
     """Whether each snippet lies inside the strain, and holds no dead sample."""
     first = sample - round(features.lead_s * strain.rate_hz)
-    return _is_whole(strain.values, channel, first, round(features.length_s * strain.rate_hz))
+    n = round(features.length_s * strain.rate_hz)
+    is_inside = (first >= 0) & (first + n <= strain.values.shape[1])
+    if is_inside.any():
+        spans = sliding_window_view(strain.values, n, axis=1)
+        is_inside[is_inside] = ~np.isnan(spans[channel[is_inside], first[is_inside]].sum(axis=1))
+    return is_inside
 
 
 def spectrogram(
@@ -109,31 +116,25 @@ def envelope(analytic: np.ndarray, rate_hz: float, features: Features) -> np.nda
     return convolve1d(np.abs(analytic), savgol_coeffs(odd_length, 2), axis=1, mode="nearest")
 
 
-@kernel
+@inner
 def _cut(
     values: np.ndarray,
     common: np.ndarray,
     spike_factor: float,
     channel: np.ndarray,
     first: np.ndarray,
-    length: int,
-) -> np.ndarray:
-    """Cleaned snippets, which hold their end value where they reach outside the record."""
-    snippets = np.zeros((len(channel), length))
+    spare: np.ndarray,
+    snippets: np.ndarray,
+) -> None:
+    """Fill in cleaned snippets, which hold their end value where they reach outside the record."""
+    length = snippets.shape[1]
     for i in range(len(channel)):
         start = max(first[i], 0)
         stop = min(first[i] + length, values.shape[1])
         if start >= stop:
             continue
-        row = clean(values[channel[i], start:stop], common[start:stop], spike_factor)
+        row = spare[0][: stop - start]
+        work = spare[1][: stop - start]
+        clean_into(values[channel[i]][start:stop], common[start:stop], spike_factor, work, row)
         for j in range(length):
             snippets[i, j] = row[min(max(first[i] + j - start, 0), len(row) - 1)]
-    return snippets
-
-
-@kernel
-def _is_whole(values: np.ndarray, channel: np.ndarray, first: np.ndarray, n: int) -> np.ndarray:
-    is_inside = (first >= 0) & (first + n <= values.shape[1])
-    for i in np.flatnonzero(is_inside):
-        is_inside[i] = not np.isnan(values[channel[i], first[i] : first[i] + n].sum())
-    return is_inside

@@ -12,7 +12,7 @@ TIMES_AT_ONCE = 64  # samples of every channel, which fit the processor's cache
 TRICKLE = 1e-100
 
 
-@kernel
+@inner
 def blank_dead(values: np.ndarray) -> None:
     """Set infinite and stuck samples to NaN. A lone one is filled in from its neighbours."""
     n = values.shape[1]
@@ -29,7 +29,8 @@ def blank_dead(values: np.ndarray) -> None:
         for i in range(1, n + 1):
             if i == n or row[i] != row[start]:
                 if i - start >= DEAD_AFTER or not np.isfinite(row[start]):
-                    row[start:i] = np.nan
+                    for j in range(start, i):
+                        row[j] = np.nan
                 start = i
         for i in range(1, n - 1):
             if np.isnan(row[i]):  # and stays so if either neighbour is
@@ -92,17 +93,30 @@ def common_mode(values: np.ndarray) -> np.ndarray:
     return medians.cumsum()
 
 
-@kernel
 def clean(row: np.ndarray, common: np.ndarray, spike_factor: float) -> np.ndarray:
     """One channel less the common mode and its first value, through the median filter.
 
     NaN becomes the last value before it.
     """
-    x = row - common
+    x = np.empty(len(row))
+    out = np.empty(len(row))
+    clean_into(row, common, spike_factor, x, out)
+    return out
+
+
+@inner
+def clean_into(
+    row: np.ndarray, common: np.ndarray, spike_factor: float, x: np.ndarray, out: np.ndarray
+) -> None:
+    """`clean`, with ``x`` to work in."""
+    for i in range(np.uint64(len(x))):
+        x[i] = row[i] - common[i]
     if _count_missing(x):
         _hold_over_gaps(x)
-    x -= x[0]
-    out = x.copy()
+    first = x[0]
+    for i in range(np.uint64(len(x))):
+        x[i] -= first
+        out[i] = x[i]
     for i in range(len(x) - 6):
         before = x[i + 2]
         here = x[i + 3]
@@ -112,7 +126,6 @@ def clean(row: np.ndarray, common: np.ndarray, spike_factor: float) -> np.ndarra
         step_after = max(abs(x[i + 5] - after), abs(x[i + 6] - x[i + 5]))
         is_spike = abs(here - median) > spike_factor * max(step_before, step_after)
         out[i + 3] = median if is_spike else here
-    return out
 
 
 @inner
@@ -167,8 +180,9 @@ def clean_and_filter(
     n_samples = values.shape[1]
     n_lanes = min(LANES, len(values) - first)
     rows = np.zeros((LANES, n_samples))
+    spare = np.empty(n_samples)
     for lane in range(n_lanes):
-        rows[lane] = clean(values[first + lane], common, spike_factor)
+        clean_into(values[first + lane], common, spike_factor, spare, rows[lane])
     block = np.empty((n_samples, LANES))
     for i in range(n_samples):
         for lane in range(LANES):

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from cetalab.compute.compilation import inner, intrinsic, kernel, step
+from cetalab.compute.compilation import inner, intrinsic, step
 from cetalab.das.picking.cleaning_kernels import LANES
 
 # Where a lane keeps each running value.
@@ -228,7 +228,6 @@ def _scan(
                     last_hot[lane] = first
 
 
-@kernel
 def group_onsets(
     onsets: np.ndarray, counts: np.ndarray, gaps: np.ndarray, fewest: int
 ) -> np.ndarray:
@@ -237,11 +236,24 @@ def group_onsets(
     Each row is a pick: its lane, twice its median sample, and its number of bands, lowest band
     and highest band.
     """
-    n_bands = len(onsets)
     found = np.empty((counts.sum(), 5), np.int64)
-    n_found = 0
     is_used = np.zeros(onsets.shape, np.bool_)
-    group = np.empty(n_bands, np.int64)
+    group = np.empty(len(onsets), np.int64)
+    return found[: _group(onsets, counts, gaps, fewest, is_used, group, found)]
+
+
+@inner
+def _group(
+    onsets: np.ndarray,
+    counts: np.ndarray,
+    gaps: np.ndarray,
+    fewest: int,
+    is_used: np.ndarray,
+    group: np.ndarray,
+    found: np.ndarray,
+) -> int:
+    n_bands = len(onsets)
+    n_found = 0
     for lane in range(LANES):
         for seed_band in range(n_bands - 1, -1, -1):
             reach = gaps[seed_band] // 2
@@ -268,15 +280,23 @@ def group_onsets(
                     row[3] = seed_band
                     row[4] = highest
                     n_found += 1
-    return found[:n_found]
+    return n_found
 
 
-@kernel
+@inner
 def _nearest_unused(times: np.ndarray, is_used: np.ndarray, seed: int, reach: int) -> int:
     """Which of the sorted times lies nearest the seed, and within reach; or -1."""
     nearest = -1
     least = reach + 1
-    for j in range(np.searchsorted(times, seed - reach), len(times)):
+    first = 0  # by bisection, which compiles in a fraction of the time of np.searchsorted
+    end = len(times)
+    while first < end:
+        middle = (first + end) >> 1
+        if times[middle] < seed - reach:
+            first = middle + 1
+        else:
+            end = middle
+    for j in range(first, len(times)):
         if times[j] > seed + reach:
             break
         if not is_used[j] and abs(times[j] - seed) < least:
