@@ -1,6 +1,6 @@
 """A piece of evenly sampled strain, whether it lies in a file or in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from cetalab.io.files import check_claim
 
 FINEST_M = 0.05  # between channels; distances in km that pass for metres are closer
 MOST_CHANNELS = 1_000_000  # beyond which a header is taken to be damaged
+READ_AT_ONCE = 2**24  # samples, which take 70 MB
 GAUGE_M = 10  # over which velocity is differenced: the paper's spacing, an eighth of a note's wave
 # On whose word a piece holds its quantity.
 FROM_FILE = "the file"
@@ -44,6 +45,14 @@ class Piece:
     @property
     def seconds(self) -> float:
         return self.n_samples / self.rate_hz
+
+    def blocks(self, start: int, stop: int) -> Iterator[tuple[int, np.ndarray]]:
+        """Those samples a little at a time, each block with the number of its first."""
+        n_channels = len(self.distance_m)
+        step = READ_AT_ONCE // n_channels
+        for first in range(start, stop, step):
+            end = min(first + step, stop)
+            yield first, self.read(first, end).reshape(n_channels, end - first)
 
     @property
     def description(self) -> str:

@@ -79,9 +79,10 @@ class Record:
             skip = self.skips[number]
             columns = slice(n_filled, n_filled + end - begin)
             try:
-                part = piece.read(skip + begin, skip + end)
-                values = values.astype(np.result_type(values, part), copy=False)
-                values[:, columns] = part.reshape(len(values), end - begin)
+                for first, part in piece.blocks(skip + begin, skip + end):
+                    at = n_filled + first - skip - begin
+                    values = values.astype(np.result_type(values, part), copy=False)
+                    values[:, at : at + part.shape[1]] = part
             except Exception as error:  # each format's library has its own
                 if piece.path is None:
                     raise
