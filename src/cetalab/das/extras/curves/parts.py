@@ -105,8 +105,11 @@ def belongs_to(part: Part, parent: Part, stretches: Stretches, settings: Curves)
     apexes_apart = abs(part.time_s.argmin() - parent.time_s.argmin())
     if part.is_repeat and apexes_apart > stretches.count(MARGIN_M):
         return False
-    if part.is_lone_arm and _runs_on(part, parent, stretches, settings):
-        return True
+    if _runs_on(part, parent, stretches, settings):
+        # Beyond a crossing, an arm can be found before the apex that it comes from.
+        off_s = np.abs(parent.cell_s - part.time_s[parent.cell_at])
+        if part.is_lone_arm or np.mean(off_s < settings.tolerance_s) >= ALONG_SHARE:
+            return True
     is_along = _lies_along(part, parent, stretches, settings)
     return is_along or _runs_on(parent, part, stretches, settings)
 
