@@ -3,25 +3,23 @@ import pandas as pd
 from cetalab import das
 
 
-def test_own_strain_runs_through_both_notebooks_or_stops_without_a_route(
-    cetalab, scene, strain, export, tmp_path
-):
+def test_own_strain_runs_through_both_notebooks(cetalab, scene, strain, export, tmp_path):
     folder = export(strain, [(0, 5000), (5000, 10_000)])
     out = tmp_path / "out"
     (folder / "empty.h5").touch()
     before = sorted(folder.iterdir())
-    code, output = cetalab("run", "das", "--data", folder, "--out", out)
-    assert code == 0, output
-    assert "2 used, 1 skipped" in output and "08_locate_singers is left out" in output
-
     scene.cable.to_csv(tmp_path / "route.csv", index=False)
     scene.arrivals().query("audible").to_csv(tmp_path / "marked.csv", index=False)
     code, output = cetalab(
         "run", "das", "--data", folder, "--out", out,
         "-p", "cable", tmp_path / "route.csv", "-p", "annotations", tmp_path / "marked.csv",
-        "-p", "sweep_hz_s", "-9",
+        "-p", "sweep_hz_s", "-9", "-p", "start", "2024-01-13 08:00:22",
     )  # fmt: skip
-    assert code == 0, output
+    assert code == 0 and "2 used, 1 skipped" in output, output
+    days = pd.read_csv(out / "detect_notes/tables/presence_by_day.csv")
+    assert days["recorded_s"].iloc[0] == 100 - 22
+    picks = pd.read_parquet(out / "detect_notes/tables/picks.parquet")
+    assert picks["time_s"].min() >= 22 and picks["note"].max() + 2 == len(scene.notes)
     assert pd.read_csv(out / "detect_notes/tables/scores_by_song.csv")["note_recall"].item() == 1
     located = pd.read_csv(out / "locate_singers/tables/positions.csv")
     assert abs(located["x_m"].median() - 3050) < 100 and set(located["data_origin"]) == {"own"}
@@ -31,12 +29,28 @@ def test_own_strain_runs_through_both_notebooks_or_stops_without_a_route(
         source = das.load_measurements(out / "detect_notes" / stored)
         assert source.given["types"].sweep_hz_s == -9 and "gaps_before" in source.data
 
+    written = out / "detect_notes/tables/note_picks.csv"
+    pd.read_csv(written).query("note != 0").to_csv(written, index=False)
+    assert das.load_measurements(out / "detect_notes").data["note"].min() == 1
+
 
 def test_a_table_of_picks_with_no_note_in_it_runs(cetalab, write, tmp_path):
     code, output = cetalab(
         "run", "das", "--data", write("time,dist\n1,2\n3,4\n"), "--out", tmp_path / "out"
     )
-    assert code == 0 and "No notes." in output, output
+    assert code == 0 and "08_locate_singers is left out. No notes." in output, output
+
+
+def test_with_a_route_no_notes_give_empty_positions(cetalab, scene, write, tmp_path):
+    """So those of an earlier run go when every note is rejected."""
+    assert not das.why_nothing_to_locate(pd.DataFrame(), scene.cable)
+    scene.cable.to_csv(tmp_path / "route.csv", index=False)
+    code, output = cetalab(
+        "run", "locate_singers", "--data", write("note,time_s,distance_m\n"),
+        "--out", tmp_path / "out", "-p", "cable", tmp_path / "route.csv",
+    )  # fmt: skip
+    assert code == 0, output
+    assert pd.read_csv(tmp_path / "out/locate_singers/tables/positions.csv").empty
 
 
 def test_notes_beyond_a_short_route_are_accounted_for(cetalab, scene, tmp_path):

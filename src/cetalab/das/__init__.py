@@ -9,6 +9,7 @@ The paper has three stages, and each has a folder.
 3. ``positions/``, from notes to places: `score_map` and `best_cells`, or `locate` for every note.
    Then `movements`.
 
+The picks of a long archive stay on disk as `StoredPicks`, which each step takes like a DataFrame.
 A `Call` gives every step its settings for another band or duration than the 20 Hz note's.
 
 ``extras/`` holds what we added: arrival curves that part crossing notes, a fit with error bars, and
@@ -51,8 +52,10 @@ if TYPE_CHECKING:
     from cetalab.das.io.cable import read_cable
     from cetalab.das.io.clock import with_time_utc
     from cetalab.das.io.measurements import load_measurements
+    from cetalab.das.io.periods import notes_in_period, picks_in_period
     from cetalab.das.io.pick_files import read_picks
     from cetalab.das.io.recordings import load_recordings
+    from cetalab.das.io.stored_picks import StoredPicks
     from cetalab.das.io.strain.arrays import make_strain
     from cetalab.das.io.strain.folders import find_records, read
     from cetalab.das.io.water import read_bathymetry, read_water_polygon, water_in
@@ -65,11 +68,11 @@ if TYPE_CHECKING:
         score_summary,
     )
     from cetalab.das.notes.association import associate
+    from cetalab.das.notes.box_fits import fit_boxes
     from cetalab.das.notes.clustering import (
         Clustering,
         bounding_boxes,
         find_clusters,
-        fit_boxes,
         merge_boxes,
     )
     from cetalab.das.notes.description import NoteTypes, agreement, describe_notes, remarks_on_notes
@@ -141,6 +144,8 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "in_stripe",
     "pick",
     "detect",
+    "StoredPicks",
+    "picks_in_period",
     # 2. From picks to notes and songs
     "Clustering",
     "find_clusters",
@@ -151,6 +156,7 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "fit_hyperbola",
     "associate",
     "in_notes",
+    "notes_in_period",
     "Features",
     "measure_picks",
     "without_spectral_features",

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from cetalab import InputError, das
+from cetalab.das.extras.curves import assignment
 from cetalab.das.io import published
 
 
@@ -16,15 +17,12 @@ def note(number, apex_m, range_m, emitted_s, *, spacing_m=10, span_m=(0, 16_000)
     return pd.DataFrame({"note": number, "time_s": t, "distance_m": d})
 
 
-CUT_IN_TWO = pytest.mark.xfail(strict=True, reason="the arm beyond the crossing becomes a note")
-
-
 @pytest.mark.parametrize(
     ("spacing_m", "lag_s", "origin_s"),
     [
         *product([4, 10, 50], [-1, -0.5, 0, 0.5, 1], [0, 1.7e9]),
-        pytest.param(10, 0.15625, 0, marks=CUT_IN_TWO),
-        pytest.param(4, 0.8, 0, marks=CUT_IN_TWO),
+        (10, 0.15625, 0),  # in these two, the arm beyond the crossing is found before its apex
+        (4, 0.8, 0),
     ],
 )
 def test_crossing_notes_are_parted_at_any_spacing_and_origin(spacing_m, lag_s, origin_s):
@@ -70,6 +68,17 @@ def test_arms_beside_a_deaf_stretch_are_one_note_if_one_place_explains_both(late
 def test_notes_across_the_searchs_steps_are_found_once():
     picks = pd.concat([note(k, 3000, 800, 11.8 * k) for k in range(24)])
     assert (das.associate(picks)["note"] == picks["note"]).mean() > 0.99
+
+
+def test_the_cache_serves_only_the_same_picks_and_survives_damage(tmp_path, monkeypatch):
+    picks = pd.concat([note(k, 3000, 800, 15 * k, span_m=(0, 6000)) for k in range(2)])
+    first = das.associate(picks, cache=tmp_path)
+    (entry,) = tmp_path.glob("*.zip")
+    entry.write_bytes(b"damaged")
+    assert das.associate(picks, cache=tmp_path).equals(first)
+    assert das.associate(picks.assign(time_s=5.0), cache=tmp_path)["note"].max() == -1
+    monkeypatch.setattr(assignment, "_search", None)
+    assert das.associate(picks, cache=tmp_path).equals(first)
 
 
 def test_an_impossible_span_is_refused():

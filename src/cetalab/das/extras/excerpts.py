@@ -8,7 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from cetalab.das.extras.examples import Example
-from cetalab.das.io.archives import Archive, records_in
+from cetalab.das.io.archives import Archive, period_of, records_in
+from cetalab.das.io.stored_picks import BASICS, Picks, as_stored, joined
 from cetalab.das.io.strain.arrays import channels_at, make_strain, samples_of
 from cetalab.das.io.strain.records import Record, start_s
 from cetalab.das.notes.description import NOTE_TYPES, UNTYPED, NoteTypes
@@ -18,10 +19,12 @@ from cetalab.das.picking import cleaning_kernels
 from cetalab.das.picking.cleaning import PREFILTER, Prefilter, band_pass, common_mode_of, flag_noise
 from cetalab.das.picking.decimation import Decimated
 from cetalab.das.picking.kvp import MORLET, Kvp
-from cetalab.das.picking.pick_table import in_notes
+from cetalab.das.picking.pick_table import in_notes, note_spans, of_notes, whole_notes
 from cetalab.das.picking.windows import Steps, why_unusable
 from cetalab.das.positions.grid_search import GRID, MAD_TO_SD, Grid
+from cetalab.das.positions.reach import on_route
 from cetalab.errors import InputError
+from cetalab.io.period import Moment
 
 MINUTE_S = 60
 GAPS_SHOWN = 5  # of the picker's least gap between two picks, after its warm-up
@@ -30,7 +33,12 @@ SETTLE_S = 6  # of strain on each side of a section, for the filter to settle in
 
 
 def one_minute(
-    records: Archive, *, from_s: float = 0, kvp: Kvp = MORLET, prefilter: Prefilter = PREFILTER
+    records: Archive,
+    *,
+    from_s: float = 0,
+    start: Moment = None,
+    kvp: Kvp = MORLET,
+    prefilter: Prefilter = PREFILTER,
 ) -> xr.DataArray:
     """A minute of strain at the rate at which it is picked, to take through the steps by hand.
 
@@ -45,6 +53,8 @@ def one_minute(
     from_s
         When it begins, in seconds from the start of the first record. In a gap, it is the next
         minute that was recorded, and near the end of a record it is that record's last.
+    start
+        That of a period, as for `detect`. ``from_s`` then counts from it.
     kvp, prefilter
         Records that these settings cannot pick are passed over.
     """
@@ -56,13 +66,14 @@ def one_minute(
         rate_hz = max(4 * prefilter.band_hz[1], kvp.lowest_rate_hz)
         no_channels = np.empty((0, round(MINUTE_S * rate_hz)), np.float32)
         return make_strain(no_channels, rate_hz=rate_hz, distance_m=np.empty(0), start="1970")
+    from_s += max(period_of(records, start, None).from_s, 0)
     record, offset_s = _record_from(strain, from_s, Steps(prefilter=prefilter, kvp=kvp))
     decimated = Decimated.of(record, prefilter.rate_hz)
     minutes = math.ceil((kvp.warm_up_s + GAPS_SHOWN * kvp.mingap) / MINUTE_S)
     n_samples = min(round(minutes * MINUTE_S * decimated.rate_hz), decimated.n_samples)
     wanted = round((from_s - offset_s) * decimated.rate_hz)
-    start = min(max(wanted, 0), decimated.n_samples - n_samples)
-    minute = decimated.read(start, start + n_samples, failures=[])
+    first = min(max(wanted, 0), decimated.n_samples - n_samples)
+    minute = decimated.read(first, first + n_samples, failures=[])
     stride = math.ceil(len(minute) / MOST_CHANNELS)
     return minute[::stride].copy() if stride > 1 else minute
 
@@ -86,22 +97,21 @@ def clearest_channel(filtered: xr.DataArray) -> xr.DataArray:
     """The strain of the one channel whose loudest second in a hundred stands furthest out."""
     if not filtered.sizes["distance"]:
         return filtered
-    typical, loud = np.quantile(np.abs(samples_of(filtered)), [0.5, 0.99], axis=1)
+    sizes = np.abs(samples_of(filtered), order="C")
+    sizes.sort()  # which is quicker than np.quantile
+    typical, loud = sizes[:, [sizes.shape[1] // 2, int(0.99 * sizes.shape[1])]].T
     is_alive = typical > 1e-3 * np.median(typical)  # a dead channel is silent most of the time
     clearness = np.divide(loud, typical, out=np.zeros(len(loud)), where=is_alive)
     return filtered.isel(distance=[clearness.argmax()])
 
 
-def fullest_note(picks: pd.DataFrame) -> pd.DataFrame:
+def fullest_note(picks: Picks) -> pd.DataFrame:
     """The picks of the ``note`` that has most, which are none if there is no note."""
-    picks = in_notes(picks)
-    if picks.empty:
-        return picks
-    return picks[picks["note"] == picks.groupby("note").size().idxmax()]
+    return of_notes(picks, note_spans(picks).nlargest(1, "picks"))
 
 
 def typical_note(
-    picks: pd.DataFrame, notes: pd.DataFrame, cable: pd.DataFrame, *, grid: Grid = GRID
+    picks: Picks, notes: pd.DataFrame, cable: pd.DataFrame, *, grid: Grid = GRID
 ) -> pd.DataFrame:
     """The picks of the note whose shorter arm is of median size, among those that can be located.
 
@@ -114,20 +124,20 @@ def typical_note(
     grid
         Says how many picks an arm needs.
     """
-    picks = in_notes(picks)
-    picks = picks[picks["distance_m"].between(*cable["distance_m"].agg(["min", "max"]))]
-    from_apex_m = picks["distance_m"] - picks["note"].map(notes["d0_m"])
-    arms = pd.DataFrame({"before": from_apex_m < 0, "beyond": from_apex_m > 0})
-    shorter = arms.groupby(picks["note"].to_numpy()).sum().min(axis=1).drop(drawn_out(picks))
+    picks = on_route(picks, cable)
+    counts = []
+    for some in whole_notes(picks):
+        from_apex_m = some["distance_m"] - some["note"].map(notes["d0_m"])
+        arms = pd.DataFrame({"before": from_apex_m < 0, "beyond": from_apex_m > 0})
+        counts.append(arms.groupby(some["note"].to_numpy()).sum().drop(drawn_out(some)))
+    shorter = joined(counts, keep_index=True).min(axis=1).sort_index()
     ranked = shorter[shorter >= grid.picks_on_each_arm].sort_values(kind="stable").index
-    if ranked.empty:
-        return picks.iloc[:0]
-    return picks[picks["note"] == ranked[len(ranked) // 2]]
+    return of_notes(picks, note_spans(picks).loc[ranked[len(ranked) // 2 :][:1]])
 
 
 def clearest_examples(
     records: Archive,
-    picks: pd.DataFrame,
+    picks: Picks,
     notes: pd.DataFrame,
     *,
     kind: str,
@@ -151,8 +161,13 @@ def clearest_examples(
         return []
     measured = notes.dropna(subset="SNR_db")
     shown = measured[(measured["type"] != UNTYPED) | ~types.apply_to(measured)]
-    typed = picks.assign(type=picks["note"].map(shown["type"])).dropna(subset="type")
-    clearest = typed.sort_values("SNR_db", ascending=False).drop_duplicates("type")
+
+    def clearest_of(some: pd.DataFrame) -> pd.DataFrame:
+        typed = some.assign(type=some["note"].map(shown["type"])).dropna(subset="type")
+        return typed.sort_values("SNR_db", ascending=False, kind="stable").drop_duplicates("type")
+
+    pieces = as_stored(in_notes(picks)).pieces([*BASICS, "record", "SNR_db"])
+    clearest = clearest_of(joined(map(clearest_of, pieces)))
     examples = []
     for _, pick in clearest.iterrows():
         # Enough comes before the pick for a window of kurtosis to fill.

@@ -13,7 +13,7 @@ from cetalab.das.io.strain.records import start_s
 from cetalab.das.notes.description import UNTYPED
 from cetalab.das.picking import outages
 from cetalab.das.picking.cleaning import PREFILTER, Prefilter
-from cetalab.das.picking.detection import Detection
+from cetalab.das.picking.detected import Detection
 from cetalab.das.picking.kvp import MORLET, Kvp
 from cetalab.das.picking.windows import Steps, why_unusable
 from cetalab.errors import InputError
@@ -33,8 +33,9 @@ def listening_times(
 ) -> pd.DataFrame:
     """The ``from_s`` and ``to_s`` of each stretch in which some channel could have given a pick.
 
-    That leaves out gaps, warm-ups, and times when every channel was dead or its file unreadable.
-    For a table of picks it has to be assumed, and ``attrs["notes"]`` says so.
+    That leaves out gaps, warm-ups, and times when every channel was dead or its file unreadable,
+    and all that lies outside any period. For a table of picks it has to be assumed, and
+    ``attrs["notes"]`` says so.
 
     Parameters
     ----------
@@ -46,15 +47,11 @@ def listening_times(
     notes = []
     if not isinstance(records, GivenPicks):
         spans_s = list(_live_spans(records, detection.dead, Steps(prefilter=prefilter, kvp=kvp)))
-    elif records.spans_s:
-        spans_s = list(records.spans_s)
     else:
-        picks = records.picks
-        unbroken = picks["time_s"].groupby(picks.get("gaps_before", np.zeros(len(picks))))
-        spans_s = list(zip(unbroken.min(), unbroken.max(), strict=True))
-        if pd.notna(records.start):
+        spans_s = records.times_covered_s()
+        if not records.spans_s and pd.notna(records.start):
             notes.append(ASSUMED)
-    table = pd.DataFrame(spans_s, columns=["from_s", "to_s"], dtype=float)
+    table = pd.DataFrame(spans_s, columns=["from_s", "to_s"], dtype=float).clip(*detection.period)
     table = table[table["to_s"] > table["from_s"]].reset_index(drop=True)
     table.attrs["notes"] = notes
     return table

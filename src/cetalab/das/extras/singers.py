@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import logit
 
 from cetalab.das.extras.fit.regions import both_sides, squared_sds
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.notes.accuracy import QUARTILES
 from cetalab.das.notes.songs import SONGS, Songs, note_intervals
 from cetalab.das.picking.pick_table import NONE
@@ -120,7 +121,7 @@ def _on_beat(time_s: float, sung_s: np.ndarray, tracking: Tracking, songs: Songs
 
 
 def singer_intervals(
-    picks: pd.DataFrame, notes: pd.DataFrame, located: pd.DataFrame, songs: Songs = SONGS
+    picks: Picks, notes: pd.DataFrame, located: pd.DataFrame, songs: Songs = SONGS
 ) -> pd.DataFrame:
     """The `note_intervals` of each ``singer``, by pair of types: their number and quartiles."""
     sung = notes.assign(song=located.set_index("note")["singer"]).dropna(subset="song")

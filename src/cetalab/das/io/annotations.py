@@ -12,7 +12,7 @@ from cetalab.das.io.pick_files import GivenPicks, load_picks
 from cetalab.das.io.strain.records import Record, start_s
 from cetalab.das.notes.accuracy import MATCHING, Matching
 from cetalab.das.notes.songs import drawn_out
-from cetalab.das.picking.detection import Detection
+from cetalab.das.picking.detected import Detection
 from cetalab.das.picking.kvp import MORLET, Kvp
 from cetalab.das.picking.pick_table import times_and_distances
 from cetalab.errors import InputError, listing
@@ -43,7 +43,7 @@ class Coverage(NamedTuple):
 def read_annotations(path: str | Path, start: pd.Timestamp) -> tuple[Annotations, list[Problem]]:
     """Marked arrivals, in seconds from ``start`` if both that and the table's clock are known."""
     marked = load_picks(path, with_notes=True)
-    points = marked.seconds_from(start)
+    points = marked.on_clock(start).picks
     is_mixed = points["note"].isin(drawn_out(points))
     if is_mixed.any():
         names = points.get("note_name", points["note"])[is_mixed].unique()
@@ -79,9 +79,11 @@ def true_arrivals(
     """
     annotations = source.given["annotations"]
     if annotations is None:
-        return source.truth.get("arrivals"), []
+        planted = source.truth.get("arrivals")
+        return None if planted is None else planted[_in_period(planted, detection)], []
     points, file = annotations
     is_outside = _is_outside(points, _coverage(source.data, detection.problems), file)
+    is_outside |= ~_in_period(points, detection)
     problems = _left_out(points[is_outside], OUTSIDE, file)
     points = points[~is_outside]
     if records := records_in(source.data):
@@ -89,6 +91,11 @@ def true_arrivals(
         problems += _left_out(points[is_deaf], DEAF, file)
         points = points[~is_deaf]
     return points, problems
+
+
+def _in_period(points: pd.DataFrame, detection: Detection) -> np.ndarray:
+    """Whether each point's note begins in it."""
+    return detection.period.holds(points.groupby("note")["time_s"].transform("min")).to_numpy()
 
 
 def _coverage(archive: Archive, problems: Sequence[Problem]) -> list[Coverage]:

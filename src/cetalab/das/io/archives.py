@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from cetalab.das.io.periods import Span
 from cetalab.das.io.pick_files import GivenPicks
 from cetalab.das.io.strain.folders import FoundRecords
 from cetalab.das.io.strain.pieces import Piece
-from cetalab.das.io.strain.records import Record
+from cetalab.das.io.strain.records import Record, start_s
 from cetalab.errors import InputError
 from cetalab.io.files import Problem
 from cetalab.io.inventory import UTC, Inventory
+from cetalab.io.period import Moment, Period
 
 RECORD_COLUMNS = ["start_utc", "seconds", "files", "rate_hz", "channels", "first_m", "last_m"]
 RECORD_COLUMNS += ["quantity", "recorded_as"]
@@ -38,6 +41,30 @@ def start_of(archive: Archive) -> pd.Timestamp:
     return archive.start if isinstance(archive, GivenPicks) else records_in(archive)[0].start
 
 
+def period_of(archive: Archive, start: Moment, end: Moment) -> Span:
+    """The seconds from ``start`` to ``end``, in which something must have been recorded."""
+    period = Period.of(start, end)
+    clock_start = start_of(archive)
+    span = Span.of(period, clock_start)
+    if not period:
+        return span
+    if isinstance(archive, GivenPicks):
+        recorded_s = archive.times_covered_s()
+    else:
+        records = records_in(archive)
+        starts_s = [start_s(records, number) for number in range(len(records))]
+        recorded_s = [
+            (at_s, at_s + one.seconds) for at_s, one in zip(starts_s, records, strict=True)
+        ]
+    if not any(span.overlaps(*each) for each in recorded_s):
+        first, last = clock_start + pd.to_timedelta([np.min(recorded_s), np.max(recorded_s)], "s")
+        raise InputError(
+            f"Nothing was recorded {period}. The recordings run from {first:%Y-%m-%d %H:%M:%S} to "
+            f"{last:%Y-%m-%d %H:%M:%S}. Change start and end."
+        )
+    return span
+
+
 def record_table(archive: Archive) -> pd.DataFrame:
     """A row for each record: when it begins, how long it is, its channels and what they measure.
 
@@ -63,7 +90,7 @@ def record_table(archive: Archive) -> pd.DataFrame:
 
 
 def _times_covered(given: GivenPicks) -> pd.DataFrame:
-    spans_s = given.spans_s or [(0, given.picks["time_s"].max())]
+    spans_s = given.spans_s or [(0, np.max(given.times_covered_s()))]
     rows = [
         {"start_utc": given.start + pd.Timedelta(seconds=first_s), "seconds": last_s - first_s}
         for first_s, last_s in spans_s

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pyproj import Proj
 
-from cetalab.das.picking.pick_table import in_notes
 from cetalab.errors import InputError, listing, refuse
 from cetalab.io import tables
 from cetalab.io.geography import local_projection
@@ -146,26 +145,12 @@ def check_cable(cable: pd.DataFrame, source: str = "The cable") -> None:
 
 def route_at(cable: pd.DataFrame, distance_m: ArrayLike) -> np.ndarray:
     """Rows of x, y and depth at distances along the fibre; NaN beyond the table's ends."""
-    if not cable["distance_m"].is_monotonic_increasing:
-        cable = cable.sort_values("distance_m")
     at = np.asarray(distance_m, float)
     known = cable["distance_m"].to_numpy()
-    columns = (cable[name].to_numpy() for name in POSITION)
+    rows = slice(None) if (known[1:] >= known[:-1]).all() else np.argsort(known)
+    known = known[rows]
+    columns = (cable[name].to_numpy()[rows] for name in POSITION)
     return np.stack([np.interp(at, known, column, np.nan, np.nan) for column in columns], -1)
-
-
-def beyond_route(picks: pd.DataFrame, cable: pd.DataFrame) -> list[str]:
-    """A sentence on the notes' picks that the route does not reach, if there are any."""
-    distance_m = in_notes(picks[["note", "distance_m"]])["distance_m"]
-    first_m, last_m = cable["distance_m"].agg(["min", "max"])
-    is_beyond = ~distance_m.between(first_m, last_m)
-    if not is_beyond.any():
-        return []
-    return [
-        f"{is_beyond.sum():,} of the notes' picks ({is_beyond.mean():.0%}) lie beyond the cable's "
-        f"route and cannot be used to locate. The route covers {first_m:,.0f} to {last_m:,.0f} m "
-        f"of the fibre, and the picks {distance_m.min():,.0f} to {distance_m.max():,.0f} m."
-    ]
 
 
 def _check_steps(cable: pd.DataFrame, source: str) -> None:

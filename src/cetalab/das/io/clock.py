@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from cetalab.das.io.stored_picks import Picks, StoredPicks
 from cetalab.errors import InputError, listing
 
 SECONDS = ["time_s", "emitted_s", "first_s", "t0_s"]  # the first that a table has is its rows' time
@@ -16,7 +17,7 @@ def in_utc(seconds: pd.Series, start: pd.Timestamp) -> pd.Series:
     return exact.dt.round("ms").astype("M8[ms]")
 
 
-def with_time_utc(table: pd.DataFrame | None, start: pd.Timestamp) -> pd.DataFrame | None:
+def with_time_utc(table: Picks | None, start: pd.Timestamp) -> Picks | None:
     """The table with a column ``time_utc``, which is empty if the clock is not known.
 
     Parameters
@@ -36,6 +37,8 @@ def with_time_utc(table: pd.DataFrame | None, start: pd.Timestamp) -> pd.DataFra
     """
     if table is None:
         return None
+    if isinstance(table, StoredPicks):
+        return table.pipe(lambda piece: with_time_utc(piece, start))
     column = next((name for name in SECONDS if name in table), None)
     if column is None:
         raise InputError(f"The table needs one of these columns: {listing(SECONDS)}.")

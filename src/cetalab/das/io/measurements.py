@@ -9,19 +9,24 @@ import pandas as pd
 
 from cetalab.das.calls import FIN_20HZ, Call, call_named
 from cetalab.das.io import published, water
-from cetalab.das.io.cable import beyond_route, check_layout_is_used, read_cable
-from cetalab.das.io.pick_files import GivenPicks, load_picks
+from cetalab.das.io.cable import check_layout_is_used, read_cable
+from cetalab.das.io.periods import Span, notes_in_period
+from cetalab.das.io.pick_files import GivenPicks, load_pick_table, load_picks
+from cetalab.das.io.stored_picks import Picks, as_stored
 from cetalab.das.notes.description import NO_TYPES, NOTE_TYPES
+from cetalab.das.picking.pick_table import note_spans
+from cetalab.das.positions.reach import beyond_route
 from cetalab.das.simulate.songs import six_songs
 from cetalab.errors import InputError
 from cetalab.io import tables
 from cetalab.io.files import Problem
+from cetalab.io.period import Moment, Period
 from cetalab.notebook import origins, results_folder
 from cetalab.notebook.origins import Origin
 from cetalab.notebook.source import Source
 
 PLACES = ["emitted_s", "x_m", "y_m"]
-NOTE_PICKS = "note_picks.csv"
+NOTE_PICKS = "note_picks"
 NOTHING_GIVEN: dict[str, Any] = {"depth_m": None, "water": None, "second": None, "oregon": {}}
 NOTHING_GIVEN["oregon_start"] = published.OOI_BATCHES[published.HELD_OUT].start
 
@@ -29,6 +34,9 @@ NOTHING_GIVEN["oregon_start"] = published.OOI_BATCHES[published.HELD_OUT].start
 def load_measurements(
     data: str | Path = "auto",
     *,
+    start: Moment = None,
+    end: Moment = None,
+    on_disk: bool = False,
     cable: str | Path | None = None,
     bathymetry: str | Path | None = None,
     water_polygon: str | Path | None = None,
@@ -43,7 +51,7 @@ def load_measurements(
     channel_spacing_m: float | None = None,
     minutes: float = 12,
     seed: int = 0,
-) -> Source[pd.DataFrame]:
+) -> Source[Picks]:
     """Read the notes to locate, or simulate them.
 
     Parameters
@@ -51,6 +59,10 @@ def load_measurements(
     data
         "auto", "published", "simulated", a table of picks with their ``note``, or the results
         folder of ``detect_notes``.
+    start, end
+        Keep the notes that begin in this period, in UTC. It stops short of ``end``.
+    on_disk
+        Give the picks as `StoredPicks`, for more than fit in memory.
     cable, columns, channel_spacing_m
         The path of the cable's route, and the options of `read_cable`.
     bathymetry, water_polygon
@@ -76,6 +88,7 @@ def load_measurements(
         The planted ``notes``, with their places.
     """
     layout: dict[str, Any] = {"columns": columns, "channel_spacing_m": channel_spacing_m}
+    period = Period.of(start, end)
     check_layout_is_used(layout, cable, second_cable)
     if second_cable and not second:
         raise InputError("second_cable needs that cable's notes too. Give them as second.")
@@ -94,7 +107,7 @@ def load_measurements(
         origin = origin.noting([f"As in detect_notes, {k} is {v:g}." for k, v in rule.items()])
     given = NOTHING_GIVEN | {"call": sought, "types": sought.types_with(**rule)}
     if origin.path is None or origin.kind == "published":
-        return _simulated(origin, given, minutes, seed)
+        return _as_asked(_simulated(origin, given, minutes, seed), period, on_disk)
 
     first, route = _notes_and_route(origin.path, cable, "cable", layout)
     truth = _planted(origin.path)
@@ -104,7 +117,7 @@ def load_measurements(
         _call_of(other, sought)
         path = other.path or Path(second)
         heard, other_route = _notes_and_route(path, second_cable, "second_cable", layout)
-        given["second"] = heard.seconds_from(first.start), other_route
+        given["second"] = heard.on_clock(first.start).stored, other_route
         problems += heard.problems
         origin = replace(origin, files=(*origin.files, *heard.files))
     given |= {"cable": route, "start": first.start} | _sea(route, bathymetry, water_polygon)
@@ -112,9 +125,23 @@ def load_measurements(
     if origin.kind == "own" and given["water"] is None:
         notes.append("Land is not ruled out: there is no bathymetry or water_polygon.")
     source = Source(
-        origin=origin.noting(notes), data=first.picks, given=given, truth=truth, problems=problems
+        origin=origin.noting(notes), data=first.stored, given=given, truth=truth, problems=problems
     )
-    return _with_published(source)
+    return _as_asked(_with_published(source), period, on_disk)
+
+
+def _as_asked(source: Source[Picks], period: Period, on_disk: bool) -> Source[Picks]:
+    given = dict(source.given)
+    picks = notes_in_period(source.data, Span.of(period, given["start"]), renumber=False)
+    origin = source.origin
+    if period and note_spans(picks).empty:
+        origin = origin.noting([f"No note begins {period}."])
+    if not on_disk:
+        picks = as_stored(picks).read().reset_index(drop=True)
+        if given["second"]:
+            other, route = given["second"]
+            given["second"] = other.read(), route
+    return replace(source, origin=origin, data=picks, given=given)
 
 
 def _rule_in(settings: Mapping[str, Any]) -> dict[str, float]:
@@ -130,7 +157,7 @@ def _rule_in(settings: Mapping[str, Any]) -> dict[str, float]:
 def _origin(data: str | Path, **own_only: object) -> Origin:
     """A results folder's settings hold for its ``tables`` too, and for the picks in those."""
     path = Path(data).expanduser()
-    folder = path.parent if path.name == NOTE_PICKS and path.is_file() else path
+    folder = path.parent if path.stem == NOTE_PICKS and path.is_file() else path
     is_results = folder.resolve().name == "tables" and results_folder.read_run(folder / "..")
     where = folder.resolve().parent if is_results else data
     origin = origins.locate("das", where, measured_by="detect_notes", **own_only)
@@ -160,9 +187,7 @@ def _call_of(origin: Origin, asked: Call | None) -> Call:
     )
 
 
-def _simulated(
-    origin: Origin, given: dict[str, Any], minutes: float, seed: int
-) -> Source[pd.DataFrame]:
+def _simulated(origin: Origin, given: dict[str, Any], minutes: float, seed: int) -> Source[Picks]:
     folder = origin.published_folder
     waves = published.real_waves(folder) if folder else None
     songs = six_songs(call=given["call"], minutes=minutes, waves=waves, seed=seed)
@@ -172,7 +197,7 @@ def _simulated(
     return Source(origin=origin, data=songs.note_picks(), given=given, truth={"notes": songs.notes})
 
 
-def _with_published(source: Source[pd.DataFrame]) -> Source[pd.DataFrame]:
+def _with_published(source: Source[Picks]) -> Source[Picks]:
     """After a run of ``detect_notes`` on the published files, go on to their real arrivals."""
     origin = source.origin
     run = results_folder.read_run(origin.path.parent) if origin.settings and origin.path else None
@@ -190,7 +215,8 @@ def _notes_and_route(
     path: Path, cable: str | Path | None, parameter: str, layout: dict[str, Any]
 ) -> tuple[GivenPicks, pd.DataFrame]:
     """From a table of notes, or from the ``tables`` of a results folder."""
-    if path.is_dir() and not (path / NOTE_PICKS).is_file():
+    stored = _note_picks_in(path)
+    if path.is_dir() and not stored:
         raise InputError(f"{path} holds no notes. Run detect_notes first, or `cetalab run das`.")
     if not cable and not (path / "cable.csv").is_file():
         raise InputError(
@@ -198,17 +224,27 @@ def _notes_and_route(
         )
     route_file = Path(cable).expanduser() if cable else path / "cable.csv"
     route = read_cable(route_file, **layout) if cable else read_cable(route_file)
-    picks_file = path / NOTE_PICKS if path.is_dir() else path
-    given = load_picks(picks_file, with_notes=True)
-    files = [picks_file, route_file]
+    given = (
+        load_pick_table(stored, with_notes=True) if stored else load_picks(path, with_notes=True)
+    )
+    files = [*given.files, route_file]
     start = given.start
     if (records := path / "records.csv").is_file():
         cells = tables.read_cells(records, expected=["start_utc"])
         if len(cells):
             start = tables.typed(cells, times=["start_utc"])["start_utc"].min()
             files.append(records)
-    beyond = [Problem(str(picks_file), what, "used") for what in beyond_route(given.picks, route)]
+    beyond = [Problem(str(files[0]), what, "used") for what in beyond_route(given.rows, route)]
     return given._replace(start=start, problems=given.problems + beyond, files=files), route
+
+
+def _note_picks_in(folder: Path) -> list[Path]:
+    """The Parquet file, unless there is none or the user may have edited the same table's CSV."""
+    parquet = folder / f"{NOTE_PICKS}.parquet"
+    written = [*folder.glob(f"{NOTE_PICKS}.csv")] or sorted(folder.glob(f"{NOTE_PICKS}_[0-9]*.csv"))
+    ledger = results_folder.Ledger.of(folder.parent)
+    are_ours = (ledger.is_untouched(folder.parent, f"tables/{path.name}") for path in written)
+    return [parquet] if parquet.is_file() and all(are_ours) else written
 
 
 def _planted(folder: Path) -> dict[str, pd.DataFrame]:

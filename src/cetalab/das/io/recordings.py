@@ -8,16 +8,18 @@ from typing import Any
 from cetalab.das.calls import FIN_20HZ, Call
 from cetalab.das.io import published
 from cetalab.das.io.annotations import read_annotations
-from cetalab.das.io.archives import Archive, inventory_of, start_of
+from cetalab.das.io.archives import Archive, inventory_of, period_of, start_of
 from cetalab.das.io.cable import check_layout_is_used, read_cable
 from cetalab.das.io.note_labels import read_note_labels
 from cetalab.das.io.pick_files import GivenPicks, is_das4whales_picks, load_picks
+from cetalab.das.io.pick_tables import PARQUET
 from cetalab.das.io.strain import formats
 from cetalab.das.io.strain.folders import find_records, quantity_notes
 from cetalab.das.simulate.songs import six_songs
 from cetalab.das.simulate.sounds import chirp_notes
 from cetalab.errors import InputError, listing
 from cetalab.io.files import Problem, find_files, stop_if_machine_failed
+from cetalab.io.period import Moment, Period
 from cetalab.io.tables import TABLE_SUFFIXES
 from cetalab.notebook import origins
 from cetalab.notebook.origins import Origin
@@ -33,6 +35,8 @@ OWN_NOTES = (
 def load_recordings(
     data: str | Path = "auto",
     *,
+    start: Moment = None,
+    end: Moment = None,
     cable: str | Path | None = None,
     annotations: str | Path | None = None,
     labels: str | Path | None = None,
@@ -51,6 +55,8 @@ def load_recordings(
     data
         "auto", "published", "simulated", or the path of strain or of picks. The published files
         hold no strain, so beside them it is simulated, with their five real notes planted.
+    start, end
+        As for `detect`. The inventory lists only the files of that period.
     cable, columns, channel_spacing_m
         The path of the cable's route, and the options of `read_cable`.
     annotations
@@ -92,7 +98,7 @@ def load_recordings(
     if labels:
         given["labels"] = read_note_labels(labels)
     if origin.kind != "own" or origin.path is None:
-        return _simulated(origin, given, call, minutes, seed)
+        return _in_period(_simulated(origin, given, call, minutes, seed), start, end)
 
     route = read_cable(cable, **layout) if cable else None
     if picks := _given_picks(origin.path):
@@ -105,7 +111,15 @@ def load_recordings(
     left_out: list[Problem] = []
     if annotations:
         given["annotations"], left_out = read_annotations(annotations, given["start"])
-    return replace(source, given=given, problems=[*source.problems, *left_out])
+    source = replace(source, given=given, problems=[*source.problems, *left_out])
+    return _in_period(source, start, end)
+
+
+def _in_period(source: Source[Archive], start: Moment, end: Moment) -> Source[Archive]:
+    period_of(source.data, start, end)  # so that a dry run refuses an empty period too
+    if source.inventory is None:
+        return source
+    return replace(source, inventory=Period.of(start, end).files_of(source.inventory))
 
 
 def _nothing_given() -> dict[str, Any]:
@@ -151,7 +165,7 @@ def _of_picks(origin: Origin, picks: GivenPicks, of_strain: dict[str, Any]) -> S
 
 def _given_picks(path: Path) -> GivenPicks | None:
     """The picks in a table, or in a file or folder that holds DAS4Whales' picks and no strain."""
-    if path.is_file() and path.suffix.lower() in TABLE_SUFFIXES:
+    if path.is_file() and path.suffix.lower() in {*TABLE_SUFFIXES, PARQUET}:
         return load_picks(path)
     others = []
     files = find_files(path, formats.SUFFIXES)

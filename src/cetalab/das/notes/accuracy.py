@@ -10,7 +10,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from cetalab.das.picking.pick_table import NONE, in_notes, times_and_distances
+from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
+from cetalab.das.picking.pick_table import (
+    NONE,
+    in_notes,
+    times_and_distances,
+    whole_notes,
+)
 
 COUNTS = ["true_notes", "reported", "found", "faint"]
 SCORES = ["pick_precision", "pick_recall", "note_precision", "note_recall"]
@@ -41,28 +47,28 @@ class Matching:
 MATCHING = Matching()
 
 
-def match_notes(
-    picks: pd.DataFrame, truth: pd.DataFrame, matching: Matching = MATCHING
-) -> pd.Series:
+def match_notes(picks: Picks, truth: pd.DataFrame, matching: Matching = MATCHING) -> pd.Series:
     """For each true note, the reported note that found it, or -1.
 
     A reported note finds one true note at most. Points that are not ``audible`` do not count.
     """
     truth = truth[truth.get("audible", truth["note"] != NONE)]
-    picks = in_notes(picks)
     sizes = truth.groupby("note").size()
     found = pd.Series(NONE, sizes.index, name="found_by")
-    if picks.empty or truth.empty:
+    if truth.empty:
         return found
 
     scale = [matching.near_s, matching.near_m]
-    ours = KDTree(times_and_distances(picks).T / scale)
     theirs = KDTree(times_and_distances(truth).T / scale)
-    near = theirs.sparse_distance_matrix(ours, 1, p=np.inf, output_type="ndarray")
-    hits = pd.DataFrame({"point": near["i"], "ours": picks["note"].to_numpy()[near["j"]]})
-    hits = hits.drop_duplicates()
-    hits["note"] = truth["note"].to_numpy()[hits["point"]]
-    share = hits.groupby(["note", "ours"]).size().div(sizes, level="note")
+    n_hit = []
+    for some in whole_notes(picks):
+        ours = KDTree(times_and_distances(some).T / scale)
+        near = theirs.sparse_distance_matrix(ours, 1, p=np.inf, output_type="ndarray")
+        hits = pd.DataFrame({"point": near["i"], "ours": some["note"].to_numpy()[near["j"]]})
+        hits = hits.drop_duplicates()
+        hits["note"] = truth["note"].to_numpy()[hits["point"]]
+        n_hit.append(hits.groupby(["note", "ours"]).size())
+    share = pd.concat(n_hit).sort_index().div(sizes, level="note")
     pairs = share[share >= matching.share].rename("share").reset_index()
 
     # Rivals are few and local, so each knot of them is settled on its own.
@@ -92,17 +98,21 @@ def on_true_arrival(
     t, d = times_and_distances(picks)[:, order]
     near_s = matching.near_s
     is_true = np.zeros(len(picks), bool)
-    for _, note in in_notes(truth).sort_values("distance_m").groupby("note"):
-        true_s, true_m = times_and_distances(note)
+    true_note = truth["note"].to_numpy()
+    points = times_and_distances(truth)
+    begun = true_note[points[0] - near_s <= t.max(initial=-np.inf)]
+    unfinished = true_note[points[0] + near_s >= t.min(initial=np.inf)]
+    near = np.flatnonzero(np.isin(true_note, np.setdiff1d(np.intersect1d(begun, unfinished), NONE)))
+    near = near[np.argsort(points[1, near], kind="stable")]
+    for own in pd.Series(near).groupby(true_note[near]).indices.values():
+        true_s, true_m = points[:, near[own]]
         rows = slice(*np.searchsorted(t, [true_s.min() - near_s, true_s.max() + near_s]))
         expected_s = np.interp(d[rows], true_m, true_s, left=np.nan, right=np.nan)
         is_true[order[rows]] |= np.abs(t[rows] - expected_s) <= near_s
     return is_true
 
 
-def score(
-    picks: pd.DataFrame, truth: pd.DataFrame, matching: Matching = MATCHING
-) -> dict[str, float]:
+def score(picks: Picks, truth: pd.DataFrame, matching: Matching = MATCHING) -> dict[str, float]:
     """Counts of notes, and the four scores of Diego-Tortosa et al. (2026, Section 4.1).
 
     Parameters
@@ -125,24 +135,31 @@ def score(
     note_precision, note_recall
         found / reported, and found / true_notes.
     """
-    is_true = on_true_arrival(picks, truth, matching)
-    is_taken = (picks["note"] != NONE).to_numpy()
-    n_right = (is_true & is_taken).sum()
+    n_true = n_taken = n_right = 0
+    for piece in as_stored(picks).pieces(BASICS):
+        is_true = on_true_arrival(piece, truth, matching)
+        is_taken = (piece["note"] != NONE).to_numpy()
+        n_true += is_true.sum()
+        n_taken += is_taken.sum()
+        n_right += (is_true & is_taken).sum()
     matches = match_notes(picks, truth, matching)
     n_found = int((matches != NONE).sum())
-    n_reported = picks["note"][is_taken].nunique()
 
-    unmatched = picks[is_taken & ~picks["note"].isin(matches).to_numpy()]
+    n_reported = n_faint = 0
     inaudible = truth[~truth["note"].isin(matches.index)]
-    is_on_faint = pd.Series(on_true_arrival(unmatched, inaudible, matching))
-    share_on_faint = is_on_faint.groupby(unmatched["note"].to_numpy()).mean()
+    for some in whole_notes(picks):
+        unmatched = some[~some["note"].isin(matches)]
+        is_on_faint = pd.Series(on_true_arrival(unmatched, inaudible, matching))
+        share_on_faint = is_on_faint.groupby(unmatched["note"].to_numpy()).mean()
+        n_reported += some["note"].nunique()
+        n_faint += int((share_on_faint > ON_FAINT_NOTE).sum())
     return {
         "true_notes": len(matches),
         "reported": n_reported,
         "found": n_found,
-        "faint": int((share_on_faint > ON_FAINT_NOTE).sum()),
-        "pick_precision": _share(n_right, is_taken.sum()),
-        "pick_recall": _share(n_right, is_true.sum()),
+        "faint": n_faint,
+        "pick_precision": _share(n_right, n_taken),
+        "pick_recall": _share(n_right, n_true),
         "note_precision": _share(n_found, n_reported),
         "note_recall": _share(n_found, len(matches)),
     }
@@ -153,7 +170,7 @@ def _share(part: int, whole: int) -> float:
 
 
 def score_songs(
-    picks: pd.DataFrame, truth: pd.DataFrame | None, matching: Matching = MATCHING
+    picks: Picks, truth: pd.DataFrame | None, matching: Matching = MATCHING
 ) -> pd.DataFrame | None:
     """`score` for each ``song`` of the truth, over the time from its first point to its last.
 
@@ -169,7 +186,7 @@ def score_songs(
     is_after_the_others = spans["min"] > spans["max"].cummax().shift()
     rows = {}
     for _, songs in spans.groupby(is_after_the_others.cumsum()):
-        inside = picks[picks["time_s"].between(songs["min"].min(), songs["max"].max())]
+        inside = as_stored(picks).during(songs["min"].min(), songs["max"].max())
         rows[" + ".join(songs.index)] = score(inside, truth[song.isin(songs.index)], matching)
     table = pd.DataFrame.from_dict(rows, orient="index", columns=[*COUNTS, *SCORES])
     return table.rename_axis("song")

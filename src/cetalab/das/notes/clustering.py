@@ -1,17 +1,24 @@
-"""The paper's way from picks to notes: DBSCAN, merged boxes, and a hyperbola through each."""
+"""The paper's first steps from picks to notes: DBSCAN's clusters, and their merged boxes."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
-from sklearn.cluster import DBSCAN
 
-from cetalab.das.notes.hyperbola import FITTING, Fitting, Hyperbola, fit_hyperbola
-from cetalab.das.picking.pick_table import NONE, times_and_distances
+from cetalab.das.io.stored_picks import Picks, StoredPicks, as_stored, column_for, joined
+from cetalab.das.picking.pick_table import NONE, renumbered, times_and_distances
 from cetalab.errors import InputError
 
 BOX = ["first_s", "last_s", "near_m", "far_m"]
+EXTENTS = {"first_s": "min", "last_s": "max", "near_m": "min", "far_m": "max"}
+USED = ["time_s", "distance_m", "in_stripe"]
+# Of two clusters that reach one pick, the earlier takes it. So a piece must see them both begin.
+OVERLAP_S = 30
+LONGEST_CHAIN = 3000  # boxes that are merged at once, since every pair is compared
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,10 +60,11 @@ class Clustering:
 CLUSTERING = Clustering()
 
 
-def find_clusters(picks: pd.DataFrame, settings: Clustering = CLUSTERING) -> pd.Series:
+def find_clusters(picks: Picks, settings: Clustering = CLUSTERING) -> Any:
     """Each pick's dense cluster, or -1, by DBSCAN (Diego-Tortosa et al. 2026, Equation 1).
 
-    Time becomes a distance, d' = speed_m_s * t, so that one radius serves both axes.
+    Time becomes a distance, d' = speed_m_s * t, so that one radius serves both axes. The result
+    is a column for ``picks.assign``: a Series, if they are a DataFrame.
 
     Parameters
     ----------
@@ -65,16 +73,60 @@ def find_clusters(picks: pd.DataFrame, settings: Clustering = CLUSTERING) -> pd.
     settings
         The speed, the radius, and the fewest picks within it.
     """
-    cluster = np.full(len(picks), NONE)
-    is_used = ~_in_stripe(picks)
-    if is_used.any():
-        points = picks[["time_s", "distance_m"]].to_numpy(float)[is_used] * [settings.speed_m_s, 1]
-        dbscan = DBSCAN(settings.radius_m, min_samples=settings.min_picks)
-        cluster[is_used] = dbscan.fit_predict(points)
-    return pd.Series(cluster, picks.index, name="cluster")
+    stored = as_stored(picks)
+    # A part is what one piece sees of a cluster. Those that share a core pick are one cluster.
+    parts = DisjointSet()
+    first_cores: list[int] = []  # the row of each part's first core pick
+
+    def numbered_parts() -> Iterator[np.ndarray]:
+        earlier = pd.Series([], dtype=int)
+        overlap_s = max(OVERLAP_S, 2 * settings.radius_m / settings.speed_m_s)
+        for around, own in _with_overlap(stored, overlap_s):
+            label, is_core = _dbscan(around, settings)
+            part = np.where(label == NONE, NONE, label + len(first_cores))
+            cores = pd.Series(part, around.index)[is_core]
+            for row, new in cores.drop_duplicates().items():
+                parts.add(new)
+                first_cores.append(row)
+            shared = pd.concat([earlier, cores], axis=1, join="inner")
+            for old, new in shared.drop_duplicates().to_numpy().tolist():
+                parts.merge(old, new)
+            earlier = cores
+            yield part[own]
+
+    found = stored.new_column("cluster", numbered_parts())
+    clusters = [parts[part] for part in range(len(first_cores))]
+    began = pd.Series(first_cores, dtype=int).groupby(clusters).transform("min")
+    return column_for(picks, renumbered(found, pd.factorize(began, sort=True)[0]))
 
 
-def bounding_boxes(picks: pd.DataFrame, clusters: pd.Series) -> pd.DataFrame:
+def _with_overlap(picks: StoredPicks, overlap_s: float) -> Iterator[tuple[pd.DataFrame, slice]]:
+    """Each piece among its neighbours, indexed by row in the whole table, and its own rows."""
+    n_earlier = 0
+    for piece, (from_s, to_s) in zip(picks.pieces(USED), picks.spans_s, strict=True):
+        around = picks.between(from_s - overlap_s, to_s + overlap_s, USED)
+        n_before = int((around["time_s"] < from_s).sum())
+        rows = n_earlier - n_before + np.arange(len(around))
+        yield around.set_axis(rows), slice(n_before, n_before + len(piece))
+        n_earlier += len(piece)
+
+
+def _dbscan(picks: pd.DataFrame, settings: Clustering) -> tuple[np.ndarray, np.ndarray]:
+    """Each pick's cluster, numbered as their cores begin, and whether it is of a core."""
+    from sklearn.cluster import DBSCAN  # slow to import, and locating does without it
+
+    label = np.full(len(picks), NONE)
+    is_core = np.zeros(len(picks), bool)
+    used = np.flatnonzero(~is_in_stripe(picks))
+    if len(used):
+        points = times_and_distances(picks).T[used] * [settings.speed_m_s, 1]
+        dbscan = DBSCAN(settings.radius_m, min_samples=settings.min_picks).fit(points)
+        label[used] = dbscan.labels_
+        is_core[used[dbscan.core_sample_indices_]] = True
+    return label, is_core
+
+
+def bounding_boxes(picks: Picks, clusters: Any) -> pd.DataFrame:
     """The first and last second and the nearest and farthest metre of each cluster, by its start.
 
     Parameters
@@ -82,9 +134,12 @@ def bounding_boxes(picks: pd.DataFrame, clusters: pd.Series) -> pd.DataFrame:
     clusters
         Each pick's, from `find_clusters`.
     """
-    cluster = clusters.to_numpy()
-    groups = picks[cluster != NONE].groupby(cluster[cluster != NONE])
-    boxes = groups[["time_s", "distance_m"]].agg(["min", "max"]).set_axis(BOX, axis=1)
+    parts = []
+    labelled = as_stored(picks.assign(cluster=clusters))
+    for piece in labelled.pieces(["time_s", "distance_m", "cluster"]):
+        groups = piece[piece["cluster"] != NONE].groupby("cluster")
+        parts.append(groups[["time_s", "distance_m"]].agg(["min", "max"]).set_axis(BOX, axis=1))
+    boxes = joined(parts, keep_index=True).groupby("cluster").agg(EXTENTS).rename_axis(None)
     return boxes.sort_values("first_s", kind="stable")
 
 
@@ -115,76 +170,16 @@ def merge_boxes(boxes: pd.DataFrame, settings: Clustering = CLUSTERING) -> pd.Da
     group = np.empty(len(boxes), int)
     for chain in map(sorted, chains.subsets()):
         group[chain] = chain[0]
+        if settings.merge == "connected" or len(chain) <= 2:
+            continue
         # No complete-linkage group reaches outside a chain, so each chain is cut on its own.
-        if settings.merge == "complete" and len(chain) > 2:
-            members = scaled[chain]
-            pairs = np.concatenate([gaps(i, members[k + 1 :]) for k, i in enumerate(chain)])
-            group[chain] = np.take(chain, fcluster(linkage(pairs, "complete"), 1, "distance") - 1)
-    extents = {"first_s": "min", "last_s": "max", "near_m": "min", "far_m": "max"}
-    merged = boxes.groupby(group).agg(extents)
+        for run in np.array_split(chain, math.ceil(len(chain) / LONGEST_CHAIN)):
+            members = scaled[run]
+            pairs = np.concatenate([gaps(i, members[k + 1 :]) for k, i in enumerate(run)])
+            group[run] = run[fcluster(linkage(pairs, "complete"), 1, "distance") - 1]
+    merged = boxes.groupby(group).agg(EXTENTS)
     return merged.sort_values("first_s", kind="stable", ignore_index=True)
 
 
-def fit_boxes(
-    picks: pd.DataFrame,
-    boxes: pd.DataFrame,
-    settings: Clustering = CLUSTERING,
-    fitting: Fitting = FITTING,
-) -> tuple[pd.Series, pd.DataFrame]:
-    """Make a note of each box: `fit_hyperbola` to its picks, and take every pick on that curve.
-
-    As in the code of Diego-Tortosa et al. (2026), a later box wins a pick that lies in two, and an
-    earlier note wins one that lies on two curves.
-
-    Parameters
-    ----------
-    boxes
-        From `merge_boxes`.
-    settings
-        The smallest box, and how far beyond its box a note takes picks.
-    fitting
-        The weights of the fit, and how near a pick must lie to be on the curve.
-
-    Returns
-    -------
-    note
-        The number of each pick's note, or -1.
-    fits
-        A row for each note, with its ``d0_m``, ``t0_s``, ``v_app_m_s``, ``rmse_s`` and ``r2``.
-    """
-    order = np.argsort(picks["time_s"].to_numpy(), kind="stable")
-    t, d = times_and_distances(picks)[:, order]
-    tolerance_s = fitting.tolerance_s
-
-    def within(first_s: float, last_s: float, near_m: float, far_m: float) -> np.ndarray:
-        rows = np.arange(np.searchsorted(t, first_s), np.searchsorted(t, last_s, "right"))
-        return rows[(d[rows] >= near_m) & (d[rows] <= far_m)]
-
-    owner = np.full(len(t), NONE)
-    for number, box in enumerate(boxes[BOX].to_numpy()):
-        owner[within(*box)] = number
-    owner[_in_stripe(picks)[order]] = NONE
-
-    note = np.full(len(t), NONE)
-    fits: list[Hyperbola] = []
-    for number, (first_s, last_s, near_m, far_m) in enumerate(boxes[BOX].to_numpy()):
-        if last_s - first_s < settings.shortest_s or far_m - near_m < settings.narrowest_m:
-            continue
-        boxed = within(first_s, last_s, near_m, far_m)
-        boxed = boxed[owner[boxed] == number]
-        fit = fit_hyperbola(t[boxed], d[boxed], fitting)
-        if fit is None:
-            continue
-        ends_m = near_m - settings.margin_m, far_m + settings.margin_m
-        near = within(fit.t0_s - tolerance_s, fit.time_s(ends_m).max() + tolerance_s, *ends_m)
-        is_on_curve = np.abs(t[near] - fit.time_s(d[near])) <= tolerance_s
-        taken = near[is_on_curve & (note[near] == NONE)]
-        if len(taken):
-            note[taken] = len(fits)
-            fits.append(fit)
-    table = pd.DataFrame(fits, columns=Hyperbola._fields, dtype=float).rename_axis("note")
-    return pd.Series(note[np.argsort(order)], picks.index, name="note"), table
-
-
-def _in_stripe(picks: pd.DataFrame) -> np.ndarray:
+def is_in_stripe(picks: pd.DataFrame) -> np.ndarray:
     return np.broadcast_to(np.asarray(picks.get("in_stripe", False), bool), len(picks))

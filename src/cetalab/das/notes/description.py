@@ -6,18 +6,27 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cetalab.compute.threads import thread_map
 from cetalab.das.extras.short_sounds import note_durations_s
-from cetalab.das.io.cable import beyond_route
+from cetalab.das.io.stored_picks import Picks, as_stored, joined
 from cetalab.das.notes.feature_settings import FEATURES
 from cetalab.das.notes.features import FEATURE_COLUMNS
 from cetalab.das.notes.hyperbola import FITTING, Fitting, Hyperbola, fit_hyperbola
-from cetalab.das.picking.pick_table import ANALYST_LABEL, check_picks, in_notes, times_and_distances
+from cetalab.das.picking.pick_table import (
+    ANALYST_LABEL,
+    check_picks,
+    in_notes,
+    median_of_counts,
+    times_and_distances,
+    whole_notes,
+)
+from cetalab.das.positions.reach import beyond_route
 from cetalab.errors import InputError
 
 CENTRE = "frequency_F_hz"
 SLOPE = "frequency_S_hz_s"
 CLEAREST = 5  # picks give a note's type, since noise draws a fainter one's centre upwards
+DESCRIBED = ["note_name", "duration_s", ANALYST_LABEL, *FEATURE_COLUMNS]
+DIGITS = 3  # after the point, in the table of agreement
 UNTYPED = ""
 PLAIN_NOTE = "note"  # the label of a note that has no type
 
@@ -78,7 +87,7 @@ NO_TYPES = NoteTypes(widest_s=0)  # for any other call, since they apply to noth
 
 
 def describe_notes(
-    picks: pd.DataFrame, *, types: NoteTypes = NOTE_TYPES, fitting: Fitting = FITTING
+    picks: Picks, *, types: NoteTypes = NOTE_TYPES, fitting: Fitting = FITTING
 ) -> pd.DataFrame:
     """A row for each note: its picks, its hyperbola and, if they were measured, its features.
 
@@ -108,7 +117,11 @@ def describe_notes(
         good picks, and the mean slope of all good ones. The features of `measure_picks` follow.
     """
     check_picks(picks, "note")
-    picks = in_notes(picks)
+    parts = (_described(some, types, fitting) for some in whole_notes(picks, DESCRIBED))
+    return joined(parts, keep_index=True).sort_index()
+
+
+def _described(picks: pd.DataFrame, types: NoteTypes, fitting: Fitting) -> pd.DataFrame:
     groups = picks.groupby("note")
     notes = groups.agg(
         picks=("time_s", "size"),
@@ -126,7 +139,7 @@ def describe_notes(
         time_s, distance_m = points[:, groups.indices[note]]
         return fit_hyperbola(time_s, distance_m, fitting) or no_fit
 
-    fits = list(thread_map(fit, notes.index))
+    fits = list(map(fit, notes.index))
     notes[list(Hyperbola._fields)] = np.reshape(fits, (-1, len(no_fit)))
     from_apex_m = picks["distance_m"] - picks["note"].map(notes["d0_m"])
     notes["picks_before"] = (from_apex_m < 0).groupby(picks["note"]).sum()
@@ -134,10 +147,10 @@ def describe_notes(
     if "duration_s" in picks:
         notes["duration_s"] = note_durations_s(picks)
     if not _is_measured(picks):
-        return with_analysts_types(notes.assign(type=UNTYPED), picks)
+        return with_analysts_types(notes.assign(type=UNTYPED), _labels_of(picks))
 
     good = picks.loc[picks["SNR_db"] > types.good_snr_db, ["note", "SNR_db", CENTRE, SLOPE]]
-    clearest = good.sort_values("SNR_db").groupby("note").tail(CLEAREST)
+    clearest = good.sort_values("SNR_db", kind="stable").groupby("note").tail(CLEAREST)
     centre_hz = clearest.groupby("note")[CENTRE].median().reindex(notes.index)
     slope_hz_s = _weighted_means(good, [SLOPE])[SLOPE].reindex(notes.index)
     features = _weighted_means(picks, FEATURE_COLUMNS)
@@ -145,20 +158,25 @@ def describe_notes(
     notes["type"] = types.of(margin.where(types.apply_to(features)))
     notes["typing_frequency_hz"] = centre_hz
     notes["typing_slope_hz_s"] = slope_hz_s
-    return with_analysts_types(notes.join(features), picks)
+    return with_analysts_types(notes.join(features), _labels_of(picks))
 
 
-def with_analysts_types(notes: pd.DataFrame, picks: pd.DataFrame) -> pd.DataFrame:
-    """With her ``type`` in place of ours, for each note whose picks carry one."""
+def _labels_of(picks: pd.DataFrame) -> pd.Series:
+    """By ``note``, the analyst's label that its picks carry."""
     if ANALYST_LABEL not in picks:
-        return notes
+        return pd.Series([], dtype="str")
     labelled = picks.loc[picks[ANALYST_LABEL] != "", ["note", ANALYST_LABEL]]
-    hers = labelled.groupby("note")[ANALYST_LABEL].first().replace(PLAIN_NOTE, UNTYPED)
+    return labelled.groupby("note")[ANALYST_LABEL].first()
+
+
+def with_analysts_types(notes: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    """With her ``type`` in place of ours, for each note that has one of her ``labels``."""
+    hers = labels.replace(PLAIN_NOTE, UNTYPED)
     return notes.assign(type=hers.reindex(notes.index).fillna(notes["type"]))
 
 
 def remarks_on_notes(
-    picks: pd.DataFrame, notes: pd.DataFrame, cable: pd.DataFrame | None = None
+    picks: Picks, notes: pd.DataFrame, cable: pd.DataFrame | None = None
 ) -> list[str]:
     """Sentences on why there is no note, on notes that are cut off, and on picks off the route."""
     remarks = list(picks.attrs.get("notes", []))
@@ -171,7 +189,7 @@ def remarks_on_notes(
     return remarks
 
 
-def agreement(picks: pd.DataFrame, types: NoteTypes = NOTE_TYPES) -> pd.DataFrame | None:
+def agreement(picks: Picks, types: NoteTypes = NOTE_TYPES) -> pd.DataFrame | None:
     """How far each other estimate of a feature lies from the frequency-oriented one.
 
     Parameters
@@ -181,27 +199,38 @@ def agreement(picks: pd.DataFrame, types: NoteTypes = NOTE_TYPES) -> pd.DataFram
     types
         Its ``good_snr_db`` parts the good picks, in the first two columns, from the faint ones.
     """
-    picks = in_notes(picks)
-    if picks.empty or not _is_measured(picks):
+    picks = as_stored(in_notes(picks))
+    if not _is_measured(picks) or not len(picks):
         return None
-    differences = {}
+    compared = {}
     for view, label in {"time_": "time-oriented", "instantaneous_": "instantaneous"}.items():
         for column in FEATURE_COLUMNS:
             if column.startswith(view):
-                feature = column.removeprefix(view)
-                differences[feature, label] = picks[column] - picks[f"frequency_{feature}"]
-    gaps = pd.DataFrame(differences).rename_axis(columns=["feature", "against frequency-oriented"])
-    is_good = picks["SNR_db"] > types.good_snr_db
+                compared[column.removeprefix(view), label] = column
+    # Differences are counted to their last digit shown, so that none need be kept.
+    good = dict.fromkeys(compared, pd.Series([], dtype=float))
+    faint = good.copy()
+    for piece in picks.pieces(FEATURE_COLUMNS):
+        is_good = piece["SNR_db"] > types.good_snr_db
+        for key, column in compared.items():
+            gaps = (piece[column] - piece[f"frequency_{key[0]}"]).round(DIGITS)
+            good[key] = good[key].add(gaps[is_good].value_counts(sort=False), fill_value=0)
+            faint[key] = faint[key].add(gaps[~is_good].value_counts(sort=False), fill_value=0)
+
+    def median_size(counts: pd.Series) -> float:
+        return median_of_counts(counts.set_axis(np.abs(counts.index)))
+
     columns = {
-        "median difference": gaps[is_good].median(),
-        "median |difference|": gaps[is_good].abs().median(),
-        f"the same below {types.good_snr_db:g} dB": gaps[~is_good].abs().median(),
+        "median difference": list(map(median_of_counts, good.values())),
+        "median |difference|": list(map(median_size, good.values())),
+        f"the same below {types.good_snr_db:g} dB": list(map(median_size, faint.values())),
     }
-    return pd.DataFrame(columns).round(3)
+    rows = pd.MultiIndex.from_tuples(compared, names=["feature", "against frequency-oriented"])
+    return pd.DataFrame(columns, rows).round(DIGITS)
 
 
-def _is_measured(picks: pd.DataFrame) -> bool:
-    return set(FEATURE_COLUMNS) <= set(picks)
+def _is_measured(picks: Picks) -> bool:
+    return set(FEATURE_COLUMNS) <= set(picks.columns)
 
 
 def _weighted_means(picks: pd.DataFrame, names: list[str]) -> pd.DataFrame:

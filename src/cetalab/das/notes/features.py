@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.io.strain.arrays import channels_at, piece_of, samples_of
 from cetalab.das.notes import snippets
 from cetalab.das.notes.feature_settings import FEATURES, VIEWS, Features
@@ -83,15 +84,15 @@ def measure_picks(
         some = slice(start, start + PICKS_AT_ONCE)
         analytic = snippets.cut_snippets(strain, channel[some], sample[some], features)
         measured[some] = measure_snippets(analytic, piece.rate_hz, features)
-    measured[~snippets.is_whole(strain, channel, sample, features)] = np.nan
+        measured[some][~snippets.is_whole(strain, channel[some], sample[some], features)] = np.nan
     unmeasured = picks.drop(columns=FEATURE_COLUMNS, errors="ignore")
     return pd.concat([unmeasured, pd.DataFrame(measured, picks.index, FEATURE_COLUMNS)], axis=1)
 
 
-def without_spectral_features(picks: pd.DataFrame) -> pd.DataFrame:
+def without_spectral_features(picks: Picks) -> Picks:
     """The picks with only two of their features, SNR and decay, which keeps a long table small."""
     spectral = [name for name in FEATURE_COLUMNS if name not in OF_WAVEFORM]
-    return picks.drop(columns=spectral, errors="ignore")
+    return picks.pipe(lambda some: some.drop(columns=spectral, errors="ignore"))
 
 
 def measure_snippets(analytic: np.ndarray, rate_hz: float, features: Features) -> np.ndarray:

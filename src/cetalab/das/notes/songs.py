@@ -1,11 +1,13 @@
 """Notes in sequence: songs by the steadiness of their apex, and the intervals within them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cetalab.das.picking.pick_table import NONE, in_notes
+from cetalab.das.io.stored_picks import Picks, joined
+from cetalab.das.picking.pick_table import NONE, whole_notes
 
 SLOWEST_M_S = 1400  # of sound in the sea
 
@@ -71,7 +73,7 @@ def link_songs(notes: pd.DataFrame, songs: Songs = SONGS) -> pd.Series:
     return song
 
 
-def note_intervals(picks: pd.DataFrame, notes: pd.DataFrame, songs: Songs = SONGS) -> pd.DataFrame:
+def note_intervals(picks: Picks, notes: pd.DataFrame, songs: Songs = SONGS) -> pd.DataFrame:
     """The time from each note of a song to the next, with their ``pair`` of types.
 
     As in Diego-Tortosa et al. (2026), it comes from the channels that picked both, of which we take
@@ -93,13 +95,11 @@ def note_intervals(picks: pd.DataFrame, notes: pd.DataFrame, songs: Songs = SONG
     following = ordered.groupby("song")[["note", "t0_s", "type"]].shift(-1).add_prefix("next_")
     pairs = ordered.join(following).dropna(subset="next_note").astype({"next_note": int})
     if "gaps_before" in picks:
-        gaps = picks.groupby("note")["gaps_before"].min()
+        parts = whole_notes(picks, ["gaps_before"])
+        gaps = pd.concat(some.groupby("note")["gaps_before"].min() for some in parts)
         pairs = pairs[pairs["note"].map(gaps) == pairs["next_note"].map(gaps)]
 
-    arrivals = picks.groupby(["note", "distance_m"], as_index=False)["time_s"].min()
-    next_arrivals = arrivals.rename(columns={"note": "next_note", "time_s": "next_s"})
-    shared = pairs[["note", "next_note"]].merge(arrivals).merge(next_arrivals)
-    on_channels = (shared["next_s"] - shared["time_s"]).groupby(shared["note"])
+    on_channels = joined(_on_shared_channels(picks, pairs[["note", "next_note"]]), keep_index=True)
     between_apexes_s = pairs["next_t0_s"] - pairs["t0_s"]
     is_typed = (pairs["type"] != "") & (pairs["next_type"] != "")
     pair = pairs["type"] + pairs["next_type"]
@@ -107,10 +107,24 @@ def note_intervals(picks: pd.DataFrame, notes: pd.DataFrame, songs: Songs = SONG
     pair = pair.mask(pair.astype("str").str.len() > 2, pairs["type"] + " to " + pairs["next_type"])
     intervals = pairs.filter(["song", "note", "next_note", "first_s"]).assign(
         pair=pair.where(is_typed, "untyped"),
-        interval_s=pairs["note"].map(on_channels.median()).fillna(between_apexes_s),
-        shared_channels=pairs["note"].map(on_channels.size()).fillna(0).astype(int),
+        interval_s=pairs["note"].map(on_channels["median"]).fillna(between_apexes_s),
+        shared_channels=pairs["note"].map(on_channels["size"]).fillna(0).astype(int),
     )
     return intervals.reset_index(drop=True)
+
+
+def _on_shared_channels(picks: Picks, pairs: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """By ``note``: the ``median`` time to its ``next_note``, and on how many channels."""
+    waiting: list[pd.DataFrame] = []  # the arrivals of notes whose partner has yet to come
+    for some in whole_notes(picks):
+        new = some.groupby(["note", "distance_m"], as_index=False)["time_s"].min()
+        arrivals = joined([*waiting, new])
+        is_complete = pairs.isin(arrivals["note"].unique()).all(axis=1)
+        next_arrivals = arrivals.rename(columns={"note": "next_note", "time_s": "next_s"})
+        shared = pairs[is_complete].merge(arrivals).merge(next_arrivals)
+        yield (shared["next_s"] - shared["time_s"]).groupby(shared["note"]).agg(["median", "size"])
+        pairs = pairs[~is_complete]
+        waiting = [arrivals[arrivals["note"].isin(pairs.to_numpy().ravel())]]
 
 
 def interleaved(notes: pd.DataFrame) -> list[int]:
@@ -128,13 +142,15 @@ def interleaved(notes: pd.DataFrame) -> list[int]:
     return duet
 
 
-def drawn_out(picks: pd.DataFrame, songs: Songs = SONGS) -> pd.Index:
+def drawn_out(picks: Picks, songs: Songs = SONGS) -> pd.Index:
     """The notes whose picks go on for longer than one sound takes to pass along them.
 
     Such a note is several that share a number. The few earliest and latest picks do not count.
     """
-    picks = in_notes(picks)
-    groups = picks[["time_s", "distance_m"]].astype(float).groupby(picks["note"].to_numpy())
-    lasts_s = groups["time_s"].quantile(0.9) - groups["time_s"].quantile(0.1)
-    length_m = groups["distance_m"].max() - groups["distance_m"].min()
-    return lasts_s.index[lasts_s > length_m / SLOWEST_M_S + songs.longest_note_s]
+    found = []
+    for some in whole_notes(picks):
+        groups = some[["time_s", "distance_m"]].astype(float).groupby(some["note"].to_numpy())
+        lasts_s = groups["time_s"].quantile(0.9) - groups["time_s"].quantile(0.1)
+        length_m = groups["distance_m"].max() - groups["distance_m"].min()
+        found += list(lasts_s.index[lasts_s > length_m / SLOWEST_M_S + songs.longest_note_s])
+    return pd.Index(sorted(found), int)

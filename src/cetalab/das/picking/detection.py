@@ -1,28 +1,29 @@
 """From strain to picks: for an array in memory, or for records of any length."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache as remembered
 from pathlib import Path
-from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cetalab.compute.batch import Part, Results, for_each
+from cetalab.compute.batch import Part, for_each
 from cetalab.das.calls import CALLS, FIN_20HZ, Call
 from cetalab.das.extras.long_sounds import LongSounds
 from cetalab.das.extras.short_sounds import ShortSounds
-from cetalab.das.io.archives import Archive, records_in
+from cetalab.das.io.archives import Archive, period_of, records_in
+from cetalab.das.io.periods import Span, picks_in_period
 from cetalab.das.io.pick_files import GivenPicks
 from cetalab.das.io.strain.folders import FoundRecords
 from cetalab.das.io.strain.records import Record, record_of, start_s
 from cetalab.das.notes.feature_settings import Features
-from cetalab.das.picking import outages
+from cetalab.das.picking import detected, outages
 from cetalab.das.picking.cleaning import Prefilter
 from cetalab.das.picking.decimation import Decimated
+from cetalab.das.picking.detected import Detection
 from cetalab.das.picking.kvp import Kvp
-from cetalab.das.picking.rules import BandRule, apply_rules
+from cetalab.das.picking.rules import BandRule, apply_rules, apply_rules_in_turn
 from cetalab.das.picking.windows import (
     Picker,
     Steps,
@@ -32,23 +33,10 @@ from cetalab.das.picking.windows import (
     why_unusable,
 )
 from cetalab.errors import InputError
-from cetalab.io.files import Problem
 from cetalab.io.netcdf import source_files
+from cetalab.io.period import Moment
 
-
-class Detection(NamedTuple):
-    """What `detect` found."""
-
-    picks: pd.DataFrame
-    dead: pd.DataFrame
-    problems: list[Problem]
-
-    def remarks(self) -> list[str]:
-        """A sentence on the dead channels, if there are any."""
-        if self.dead.empty:
-            return []
-        n_dead = len(self.dead)
-        return [f"{n_dead} channel(s) were dead for a time; tables/dead_channels.csv lists them."]
+EDGE_S = 120  # picked on each side of a period; a note passes along 180 km of cable in that time
 
 
 def pick(
@@ -118,6 +106,8 @@ def pick(
 def detect(
     records: Archive,
     *,
+    start: Moment = None,
+    end: Moment = None,
     call: Call | None = None,
     kvp: Kvp | None = None,
     prefilter: Prefilter | None = None,
@@ -139,6 +129,9 @@ def detect(
     records
         What `find_records` gave, or the records in it, or the ``data`` of `load_recordings`. If
         that is picks made elsewhere, only the rules on bands and stripes are applied.
+    start, end
+        The period to pick, in UTC, as in "2024-01-13 10:00". It stops short of ``end``. The strain
+        before ``start`` serves to warm up, and times still count from the first record.
     call, kvp, prefilter, band_rule, measure, features, long_sounds, short_sounds
         As for `pick`.
     picker
@@ -146,7 +139,7 @@ def detect(
         strain from `flag_noise`, and returns a table with ``time_s`` from the window's start and
         ``distance_m``. Times are kept to half a sample. Windows overlap as ``kvp`` needs.
     window_s
-        The length of a window. By default it is what fits in 320 MB.
+        The length of a window. By default it is what fits in 256 MB.
     cache
         A folder that keeps each finished window, so that a rerun does only the others.
     scheduler
@@ -156,7 +149,12 @@ def detect(
     -------
     picks
         As from `pick`. ``time_s`` counts from the start of the first record, and ``record`` says
-        which one a pick is in.
+        which one a pick is in. This reads them all into memory.
+    stored
+        The same as `StoredPicks`, which stay on disk, and which every later step takes too.
+    with_edges, period
+        Those with two minutes more on each side of any period, so that no note is cut in two, and
+        that period for `notes_in_period`.
     dead
         For each channel that was ever dead or missing: for how many ``seconds``, and the
         ``spans_s`` in which it could therefore give no picks.
@@ -174,7 +172,8 @@ def detect(
         picker=picker,
     )
     if isinstance(records, GivenPicks):
-        return _as_given(records, call, steps, band_rule, scheduler)
+        _check_needs_no_strain(call, steps, scheduler)
+        return _as_given(records, band_rule, period_of(records, start, end))
     known = records.problems if isinstance(records, FoundRecords) else []
     records = records_in(records)
     if not records:
@@ -185,8 +184,13 @@ def detect(
     if all(unusable):
         raise InputError(f"No record can be picked. {unusable[0]}")
 
-    usable = {number: record for number, record in enumerate(records) if not unusable[number]}
-    parts = _parts(usable, steps, window_s)
+    period = period_of(records, start, end)
+    with_edges = period.widened(EDGE_S)
+    usable = [number for number, why in enumerate(unusable) if not why]
+    parts = _parts(records, usable, with_edges, steps, window_s)
+    if not parts:
+        why = next(filter(None, unusable))
+        raise InputError(f"No record between start and end can be picked. {why}")
     results = for_each(
         pick_window,
         parts,
@@ -197,9 +201,15 @@ def detect(
         steps=steps,
         n_threads=n_jobs if len(parts) == 1 else 1,
     )
-    picks, dead, silences = _on_one_clock(records, results)
-    lost = outages.problems_of(records, unusable, silences, results.problems)
-    return Detection(apply_rules(picks, band_rule=band_rule), dead, [*known, *lost])
+    silences = detected.outages_by_record(results)
+    picks = detected.picks_on_one_clock(records, results, silences, with_edges)
+    lost = outages.problems_of(records, unusable, silences, results.problems, period)
+    return Detection(
+        apply_rules_in_turn(picks, band_rule=band_rule),
+        detected.dead_channels(records, results, period),
+        [*known, *lost],
+        period,
+    )
 
 
 def _call_in(prefilter: Prefilter | None) -> Call:
@@ -211,8 +221,10 @@ def _rule(band_rule: bool | BandRule, call: Call) -> bool | BandRule:
     return call.band_rule if band_rule is True else band_rule
 
 
-def _parts(records: dict[int, Record], steps: Steps, window_s: float | None) -> list[Part]:
-    """Each window with the files that it reads, those behind a virtual file included."""
+def _parts(
+    records: Sequence[Record], usable: list[int], span: Span, steps: Steps, window_s: float | None
+) -> list[Part]:
+    """Each window that reaches into the span, with its files and those behind a virtual one."""
 
     @remembered
     def sources_of(virtual: Path) -> list[Path]:
@@ -222,8 +234,11 @@ def _parts(records: dict[int, Record], steps: Steps, window_s: float | None) -> 
             return []
 
     parts = []
-    for number, record in records.items():
-        for window in cut_into_windows(record, steps, window_s):
+    for number in usable:
+        for window in cut_into_windows(records[number], steps, window_s):
+            edges = np.minimum([window.start, window.stop], window.strain.n_samples)
+            if not span.overlaps(*start_s(records, number) + edges / window.strain.rate_hz):
+                continue
             files = []
             for piece in window.strain.record.pieces:
                 if piece.path is not None:
@@ -234,29 +249,8 @@ def _parts(records: dict[int, Record], steps: Steps, window_s: float | None) -> 
     return parts
 
 
-def _on_one_clock(
-    records: Sequence[Record], results: Results
-) -> tuple[pd.DataFrame, pd.DataFrame, dict[int, pd.DataFrame]]:
-    """All picks and dead channels in seconds from the first record, and each record's outages."""
-    by_window = defaultdict(list)
-    for part, spans in results.pieces("outages"):
-        by_window[part.labels["record"]].append(spans)
-    silences = {number: outages.joined(spans) for number, spans in by_window.items()}
-    starts_s = pd.Series({number: start_s(records, number) for number in silences})
-
-    picks = results.table("picks")
-    picks["gaps_before"] = outages.gaps_before(picks, silences)
-    picks["time_s"] += starts_s[picks["record"]].to_numpy()
-    spells = results.table("dead")
-    for edge in ("from_s", "to_s"):
-        spells[edge] += starts_s[spells["record"]].to_numpy()
-    return picks, outages.by_channel(spells), silences
-
-
-def _as_given(
-    given: GivenPicks, call: Call, steps: Steps, band_rule: bool | BandRule, scheduler: str | None
-) -> Detection:
-    """Picks that were made elsewhere, for which no setting of the picker may be changed."""
+def _check_needs_no_strain(call: Call, steps: Steps, scheduler: str | None) -> None:
+    """For picks that were made elsewhere, no setting of the picker may be changed."""
     if scheduler or steps.picker:
         name = "scheduler" if scheduler else "picker"
         raise InputError(f"{name} can only go with your own strain. Give its path as data.")
@@ -267,8 +261,11 @@ def _as_given(
             "These picks were made elsewhere, so common_mode, median_filter, band_hz, wavelet "
             "and jump can do nothing. Leave them out, or give strain."
         )
-    picks = given.picks.copy()
+
+
+def _as_given(given: GivenPicks, band_rule: bool | BandRule, period: Span) -> Detection:
+    picks = picks_in_period(given.stored, period.widened(EDGE_S))
     if band_rule or "n_bands" in picks:  # the stripe rule is set for this picker, and no denser one
-        picks = apply_rules(picks, band_rule=band_rule)
+        picks = apply_rules_in_turn(picks, band_rule=band_rule)
     dead = pd.DataFrame({"seconds": [], "spans_s": []}, pd.Index([], float, name="distance_m"))
-    return Detection(picks, dead, list(given.problems))
+    return Detection(picks, dead, list(given.problems), period)

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from cetalab.das.io.strain.records import Record
+from cetalab.das.io.periods import Span
+from cetalab.das.io.strain.records import Record, start_s
 from cetalab.io.files import Problem
 
 EDGE_S = 0.25  # decimating a record blurs the ends of an outage by less than this
@@ -36,7 +37,8 @@ def by_channel(spells: pd.DataFrame) -> pd.DataFrame:
     is_first = ~(spells["from_s"] <= reached_s.groupby(spells["distance_m"]).shift())
     spans = spells.groupby(["distance_m", is_first.cumsum()]).agg({"from_s": "min", "to_s": "max"})
     pairs = pd.Series(spans.to_numpy().round(6).tolist(), spans.index, object)
-    dead = spells.groupby("distance_m")[["seconds"]].sum()
+    seconds = spells["revived_s"] - spells["died_s"]
+    dead = seconds.groupby(spells["distance_m"]).sum().round(6).to_frame("seconds")
     return dead.assign(spans_s=pairs.groupby("distance_m").agg(list))
 
 
@@ -44,40 +46,34 @@ def count_before(time_s: pd.Series, outages: pd.DataFrame) -> np.ndarray:
     return np.searchsorted(outages["start"], time_s)
 
 
-def gaps_before(picks: pd.DataFrame, outages: Mapping[int, pd.DataFrame]) -> np.ndarray:
-    """How many outages and ends of records precede each pick, given each ``record``'s outages."""
-    rows_of = picks.groupby("record").indices
-    counts = np.zeros(len(picks), np.int64)
-    n_earlier = 0
-    for number, spans in outages.items():
-        rows = rows_of.get(number, [])
-        counts[rows] = n_earlier + count_before(picks["time_s"].iloc[rows], spans)
-        n_earlier += len(spans) + 1
-    return counts
-
-
 def problems_of(
     records: Sequence[Record],
     unusable: Sequence[str],
     outages: Mapping[int, pd.DataFrame],
     failures: Sequence[Problem],
+    period: Span,
 ) -> list[Problem]:
-    """A row for each file that was not picked throughout. One with nothing left is skipped.
+    """A row for each file of the period that was not picked throughout.
 
-    For each record, ``unusable`` says why it was not picked, or ``outages`` has its silent seconds.
+    One with nothing left is skipped. For each record, ``unusable`` says why it was not picked, or
+    ``outages`` has its silent seconds.
     """
     held_s: dict[str, float] = defaultdict(float)
     lost_s: dict[str, float] = defaultdict(float)
     causes = {failure.file: failure.what for failure in failures}
     for number, record in enumerate(records):
-        for piece, start_s, stop_s in record.spans_s():
+        offset_s = start_s(records, number)
+        for piece, *span_s in record.spans_s():
+            from_s, to_s = np.clip(span_s, period.from_s - offset_s, period.to_s - offset_s)
+            if from_s == to_s:
+                continue
             name = str(piece.path or f"record {number}")
-            held_s[name] += stop_s - start_s
+            held_s[name] += to_s - from_s
             if unusable[number]:
-                lost_s[name] += stop_s - start_s
+                lost_s[name] += to_s - from_s
                 causes[name] = unusable[number]
             elif len(outages[number]):
-                inside = outages[number].to_numpy().clip(start_s, stop_s)
+                inside = outages[number].to_numpy().clip(from_s, to_s)
                 lost_s[name] += float(np.ptp(inside, axis=1).sum())
     problems = []
     for name, seconds in held_s.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cetalab.das.io.stored_picks import Picks, StoredPicks, as_stored, in_stretches, store
 from cetalab.das.picking.cleaning import checked_band
 from cetalab.das.picking.pick_table import BAND_COLUMNS, has_bands
 from cetalab.errors import InputError, listing
@@ -60,7 +61,7 @@ def fits_band_rule(picks: pd.DataFrame, rule: BandRule = BAND_RULE) -> pd.Series
     return is_in_band & (picks["n_bands"] <= rule.most_bands)
 
 
-def band_rule_losses(picks: pd.DataFrame, rule: BandRule = BAND_RULE) -> pd.DataFrame:
+def band_rule_losses(picks: Picks, rule: BandRule = BAND_RULE) -> pd.DataFrame:
     """The share of picks that the band rule removes, by their SNR and in all.
 
     Parameters
@@ -72,11 +73,18 @@ def band_rule_losses(picks: pd.DataFrame, rule: BandRule = BAND_RULE) -> pd.Data
     """
     if not has_bands(picks):
         return pd.DataFrame()
-    snr_db = picks.get("SNR_db", pd.Series(np.nan, picks.index))
-    classes = pd.cut(snr_db, [-np.inf, *SNR_CLASSES.values()], labels=list(SNR_CLASSES))
-    is_removed = ~fits_band_rule(picks, rule)
-    table = is_removed.groupby(classes).agg(picks="size", share_removed="mean").rename(index=str)
-    table.loc["all"] = [len(is_removed), is_removed.mean()]
+    counts = 0
+    for piece in as_stored(picks).pieces([*BAND_COLUMNS, "SNR_db"]):
+        snr_db = piece.get("SNR_db", pd.Series(np.nan, piece.index))
+        classes = pd.cut(snr_db, [-np.inf, *SNR_CLASSES.values()], labels=list(SNR_CLASSES))
+        is_removed = ~fits_band_rule(piece, rule)
+        own = is_removed.groupby(classes, observed=False).agg(picks="size", removed="sum")
+        own = own.rename(index=str)
+        own.loc["all"] = [len(is_removed), is_removed.sum()]
+        counts = own + counts
+    table = pd.DataFrame(counts)
+    table = table[(table["picks"] > 0) | (table.index == "all")]
+    table["share_removed"] = table.pop("removed") / table["picks"]
     return table.astype({"picks": int}).rename_axis("SNR")
 
 
@@ -101,3 +109,14 @@ def apply_rules(picks: pd.DataFrame, *, band_rule: bool | BandRule) -> pd.DataFr
     after_bands = min(2 + len(BAND_COLUMNS), picks.shape[1])
     picks.insert(after_bands, "in_stripe", in_stripe(picks))
     return picks
+
+
+def apply_rules_in_turn(picks: StoredPicks, *, band_rule: bool | BandRule) -> StoredPicks:
+    """`apply_rules` to a stretch at a time, for picks that were stored in any order."""
+    margin_s = 2 * STRIPE_RULE.within_s
+
+    def ruled(from_s: float, to_s: float) -> pd.DataFrame:
+        some = apply_rules(picks.between(from_s - margin_s, to_s + margin_s), band_rule=band_rule)
+        return some[some["time_s"].between(from_s, to_s)]
+
+    return store(ruled(*span_s) for span_s in in_stretches(picks))

@@ -26,7 +26,7 @@ from cetalab.das.picking.pick_table import check_picks
 from cetalab.errors import InputError
 from cetalab.io.files import Problem, problem_table
 
-WINDOW_SAMPLES = 80_000_000  # over all channels, at single precision: 320 MB for each worker
+WINDOW_SAMPLES = 64_000_000  # over all channels, at single precision: 256 MB for each worker
 SHORTEST_WINDOW_S = 60  # below which most of the work would be on the overlaps
 LONGEST_WINDOW_S = 600  # so that an interrupted run loses little
 FILTERED_AT_ONCE = 2**22  # samples, so that no window is held a second time
@@ -181,12 +181,14 @@ def _is_inside(channel: np.ndarray, sample: np.ndarray, spans: np.ndarray) -> np
 
 
 def _dead_table(window: Window, dead: np.ndarray, deaf: np.ndarray) -> pd.DataFrame:
-    """Within the window: the ``seconds`` of each dead spell, and when it left its channel deaf."""
+    """Within the window: when each spell was dead, and from and to when its channel was deaf."""
     rate_hz = window.strain.rate_hz
     from_s, to_s = deaf[:, 1:].clip(window.start, window.stop).T / rate_hz
+    died_s, revived_s = dead[:, 1:].clip(window.start, window.stop).T / rate_hz
     columns = {
         "distance_m": window.strain.record.distance_m[dead[:, 0]],
-        "seconds": np.ptp(dead[:, 1:].clip(window.start, window.stop), axis=1) / rate_hz,
+        "died_s": died_s,
+        "revived_s": revived_s,
         "from_s": from_s,
         "to_s": to_s,
     }

@@ -14,6 +14,7 @@ from cetalab.das.io.cable import SIDES
 from cetalab.plotting import PAGE_WIDTH
 from cetalab.plotting.maps import LAND
 
+BEYOND_FRAME_M = 200  # of sea that is drawn, so that no strip along the frame passes for land
 KNOWN = "#C1272D"  # the colour of a true place
 
 
@@ -32,7 +33,8 @@ def chart(
     ax = plotting.axes_or_new(ax, size=(PAGE_WIDTH, min(0.9 + 6 * height / width, 6)))
     east_km, north_km = limits_km
     if depth_m is not None:
-        _draw_sea(ax, depth_m.sel(x_m=slice(*1000 * east_km), y_m=slice(*1000 * north_km)))
+        east_m, north_m = 1000 * limits_km + [-BEYOND_FRAME_M, BEYOND_FRAME_M]
+        _draw_sea(ax, depth_m.sel(x_m=slice(*east_m), y_m=slice(*north_m)))
     for cable in cables:
         draw_cable(ax, cable, "k")
     ax.set(xlim=east_km, ylim=north_km)
@@ -44,13 +46,16 @@ def _draw_sea(ax: Axes, depth_m: xr.DataArray) -> None:
     if not sea.count():
         return
     deepest_m = float(sea.max())
-    x_km = sea["x_m"] / 1000
-    y_km = sea["y_m"] / 1000
+    edges_km = (edges_of(sea[name].to_numpy() / 1000) for name in ("x_m", "y_m"))
     # Only the paler blues are used, so that tracks show on them.
-    mesh = ax.pcolormesh(x_km, y_km, sea, cmap="Blues", vmin=0, vmax=1.8 * deepest_m)
-    mesh.set_rasterized(True)
+    mesh = ax.pcolorfast(*edges_km, sea.to_numpy(), cmap="Blues", vmin=0, vmax=1.8 * deepest_m)
     colour_bar(ax, mesh, "Depth (m)", width=0.015).set_ylim(deepest_m, 0)
     ax.set_facecolor(LAND)
+
+
+def edges_of(centres: np.ndarray) -> np.ndarray:
+    """For ``pcolorfast``, which draws many cells several times as fast as ``pcolormesh``."""
+    return np.concatenate([centres[:1], (centres[1:] + centres[:-1]) / 2, centres[-1:]])
 
 
 def draw_cable(ax: Axes, cable: pd.DataFrame, colour: str) -> None:

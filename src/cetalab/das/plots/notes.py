@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from cetalab import plotting, presence
+from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
 from cetalab.das.notes.clustering import BOX
 from cetalab.das.notes.description import NOTE_TYPES, UNTYPED, NoteTypes
 from cetalab.das.notes.hyperbola import Hyperbola
-from cetalab.das.picking.pick_table import NONE, in_notes
+from cetalab.das.picking.pick_table import NONE, in_notes, note_spans
 from cetalab.das.plots.picking import DISTANCE
 from cetalab.plotting import COLOURS, MARKERS, PAGE_WIDTH
 
@@ -25,16 +26,16 @@ FEW_PICKS = 5000  # which are drawn larger
 LONGEST_SONG_S = 2400  # that is drawn, beyond which notes would run together
 
 
-def plot_association(picks: pd.DataFrame, boxes: pd.DataFrame, fits: pd.DataFrame) -> Figure | None:
+def plot_association(picks: Picks, boxes: pd.DataFrame, fits: pd.DataFrame) -> Figure | None:
     """Figure 3, for the busiest ten minutes of picks that have a ``cluster`` and a ``note``."""
-    notes = in_notes(picks).groupby("note")["time_s"].agg(first_s="min", picks="size")
+    notes = note_spans(picks)
     if notes.empty:
         return None
     overview_s = _busiest(notes, OVERVIEW_S)
     detail_s = _busiest(notes[notes["first_s"].between(*overview_s)], DETAIL_S)
     figure, axes = plt.subplot_mosaic("aa;bc", figsize=(PAGE_WIDTH, 5.6))
 
-    wide = picks[picks["time_s"].between(*overview_s)]
+    wide = as_stored(picks).between(*overview_s, [*BASICS, "in_stripe"])
     is_dropped = wide.get("in_stripe", pd.Series(False, wide.index))
     _draw_picks(axes["a"], wide[~is_dropped], COLOURS[1], "kept")
     _draw_picks(axes["a"], wide[is_dropped], COLOURS[4], "dropped by the stripe rule")
@@ -42,7 +43,7 @@ def plot_association(picks: pd.DataFrame, boxes: pd.DataFrame, fits: pd.DataFram
     axes["a"].set(title="a  Picks", xlabel="Time (s)", ylabel=DISTANCE)
     _legend_above(axes["a"], ncols=3, markerscale=6)
 
-    close = picks[picks["time_s"].between(*detail_s)]
+    close = as_stored(picks).between(*detail_s, [*BASICS, "cluster"])
     _draw_groups(axes["b"], close, "cluster")
     for first_s, last_s, near_m, far_m in boxes[boxes["first_s"].between(*detail_s)][BOX].values:
         corner = first_s, near_m / 1000
@@ -71,13 +72,13 @@ def _busiest(notes: pd.DataFrame, seconds: float) -> tuple[float, float]:
     return from_s, from_s + seconds
 
 
-def plot_notes(picks: pd.DataFrame, *, ax: Axes | None = None) -> Axes | None:
+def plot_notes(picks: Picks, *, ax: Axes | None = None) -> Axes | None:
     """The busiest two minutes of picks, with each ``note`` in a colour and with its number."""
-    notes = in_notes(picks).groupby("note")["time_s"].agg(first_s="min", picks="size")
+    notes = note_spans(picks)
     if notes.empty:
         return None
     ax = plotting.axes_or_new(ax, size=(PAGE_WIDTH, 3.6))
-    shown = picks[picks["time_s"].between(*_busiest(notes, NUMBERED_S))]
+    shown = as_stored(picks).between(*_busiest(notes, NUMBERED_S), BASICS)
     _draw_groups(ax, shown, "note")
     if len(shown) < FEW_PICKS:
         plt.setp(ax.lines, markersize=3)
@@ -163,7 +164,7 @@ def plot_types_and_intervals(
 
 
 def plot_songs(
-    picks: pd.DataFrame, notes: pd.DataFrame, songs: Sequence[int], *, ax: Axes | None = None
+    picks: Picks, notes: pd.DataFrame, songs: Sequence[int], *, ax: Axes | None = None
 ) -> Axes | None:
     """Figures 6a and 7: the picks of some songs, each in a colour, with their apexes."""
     if not songs:
@@ -173,7 +174,7 @@ def plot_songs(
     spans_s = chosen.groupby("song")["t0_s"].agg(["min", "max"])
     from_s = spans_s["min"].max() - 20
     to_s = min(spans_s["max"].min() + 20, from_s + LONGEST_SONG_S)
-    around = picks[picks["time_s"].between(from_s, to_s)]
+    around = as_stored(picks).between(from_s, to_s, BASICS)
     _draw_picks(ax, around[~around["note"].isin(chosen.index)], "0.8")
     shown = chosen[chosen.index.isin(around["note"])]
     for (song, own), colour in zip(shown.groupby("song"), COLOURS, strict=False):

@@ -9,7 +9,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from cetalab import plotting
-from cetalab.das.io.strain.arrays import SECOND, piece_of
+from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
+from cetalab.das.io.strain.arrays import SECOND, piece_of, samples_of
+from cetalab.das.plots.maps import edges_of
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
 DISTANCE = "Distance along the fibre (km)"
@@ -55,9 +57,16 @@ def _level_db(strain: xr.DataArray, by_channel: bool) -> xr.DataArray:
     """Over ``distance`` and ``time`` in seconds; NaN where a channel is dead."""
     n_samples = max(2, round(LEVEL_EVERY_S * piece_of(strain).rate_hz))
     n_channels = math.ceil(strain.sizes["distance"] / MOST_ROWS)
-    timed = strain.reset_coords(drop=True).assign_coords(time=_seconds(strain))
+    n_times = strain.sizes["time"] // n_samples
+    values = samples_of(strain)
+    variance = np.empty((len(values), n_times))
     with np.errstate(invalid="ignore", over="ignore"):
-        power = timed.coarsen(time=n_samples, boundary="trim").reduce(np.var, dtype=float)
+        for n in range(n_times):  # a quarter second fits the processor's cache
+            some = values[:, n * n_samples : (n + 1) * n_samples]
+            variance[:, n] = np.ascontiguousarray(some.T, float).var(axis=0)
+    time_s = _seconds(strain)[: n_times * n_samples].reshape(n_times, -1).mean(axis=1)
+    coords = {"distance": strain["distance"].to_numpy(), "time": time_s}
+    power = xr.DataArray(variance, coords)
     power = power.sortby("distance").coarsen(distance=n_channels, boundary="trim").reduce(_mean)
     power = power.where(power > 0).transpose("distance", "time")
     table = power.to_pandas()  # whose medians pass over a dead stretch without a warning
@@ -121,19 +130,19 @@ def _time_label(strain: xr.DataArray) -> str:
 
 
 def plot_section(
-    section: xr.DataArray | None, picks: pd.DataFrame, *, ax: Axes | None = None
+    section: xr.DataArray | None, picks: Picks, *, ax: Axes | None = None
 ) -> Axes | None:
     """The strain of `filtered_section` over distance and time, with the picks that fall in it."""
     if section is None:
         return None
     ax = plotting.axes_or_new(ax, size=(PAGE_WIDTH, 3.4))
+    section = section.sortby("distance_m")
     time_s = section["time_s"].to_numpy()
     km = section["distance_m"].to_numpy() / 1000
     from_s = time_s[0]
-    mesh = ax.pcolormesh(
-        km, time_s - from_s, section.T, cmap="RdBu_r", vmin=-6, vmax=6, rasterized=True
-    )
-    inside = picks[picks["time_s"].between(from_s, time_s[-1])]
+    edges = edges_of(km), edges_of(time_s - from_s)
+    mesh = ax.pcolorfast(*edges, section.to_numpy().T, cmap="RdBu_r", vmin=-6, vmax=6)
+    inside = as_stored(picks).between(from_s, time_s[-1], BASICS)
     ax.plot(inside["distance_m"] / 1000, inside["time_s"] - from_s, "k.", ms=1.5)
     ax.set(xlim=(km.min(), km.max()), xlabel=DISTANCE, ylabel=f"Time from {from_s:.1f} s (s)")
     ax.figure.colorbar(mesh, label="Strain (multiples of the channel's noise)", pad=0.02)

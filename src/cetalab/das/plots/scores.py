@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from cetalab import plotting
 from cetalab.das.io.cable import route_at
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.plots import maps
 from cetalab.das.plots.notes import plot_songs
 from cetalab.das.positions.grid_search import PERCENTILE
@@ -41,7 +42,7 @@ def plot_score_map(
 
 
 def plot_song(
-    picks: pd.DataFrame, notes: pd.DataFrame, song: SongMaps, cable: pd.DataFrame
+    picks: Picks, notes: pd.DataFrame, song: SongMaps, cable: pd.DataFrame
 ) -> Figure | None:
     """Figure 6: a song's notes along the fibre, and the contours of its `song_maps`."""
     if not song.scores:

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from cetalab.das.extras.fit.regions import REGION, covariances
 from cetalab.das.io.cable import MIRROR, in_metres_of
 from cetalab.das.io.published import OoiArrivals
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.plots import maps
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
@@ -60,7 +61,7 @@ def plot_tracks(
     tracks: pd.DataFrame,
     cable: pd.DataFrame,
     *,
-    second: tuple[pd.DataFrame, pd.DataFrame] | None = None,
+    second: tuple[Picks, pd.DataFrame] | None = None,
     depth_m: xr.DataArray | None = None,
     known: pd.DataFrame | None = None,
 ) -> Figure | None:

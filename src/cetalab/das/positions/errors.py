@@ -7,8 +7,9 @@ import pandas as pd
 
 from cetalab.das.extras.fit.regions import REGION, covariances, squared_sds
 from cetalab.das.io.cable import SIDES, route_at
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.notes.accuracy import MATCHING, Matching
-from cetalab.das.picking.pick_table import times_and_distances
+from cetalab.das.picking.pick_table import each_note, times_and_distances
 
 SPEED_M_S = 1500  # of sound, which need only be near enough to tell one note from the next
 LONGEST_TRAVEL_S = 30  # from the whale to the nearest channel that hears it
@@ -18,7 +19,7 @@ TIE = 1e-3  # within which the two sides are equally good
 
 def position_errors(
     located: pd.DataFrame,
-    picks: pd.DataFrame,
+    picks: Picks,
     cable: pd.DataFrame,
     known: pd.DataFrame | None,
     matching: Matching = MATCHING,
@@ -103,7 +104,7 @@ def _claims(located: pd.DataFrame) -> dict[str, float]:
 
 def _known_places(
     notes: pd.Series,
-    picks: pd.DataFrame,
+    picks: Picks,
     cable: pd.DataFrame,
     known: pd.DataFrame,
     most_misfit_s: float,
@@ -111,13 +112,13 @@ def _known_places(
     known = known.sort_values("emitted_s")
     emitted_s = known["emitted_s"].to_numpy()
     places = known[["x_m", "y_m"]].to_numpy()
-    groups = picks.groupby("note")
     matched = np.full((len(notes), 2), np.nan)
-    for row, note in enumerate(notes):
-        t, d = times_and_distances(groups.get_group(note))
+    rows_of = notes.groupby(notes.to_numpy()).indices
+    for note, own in each_note(picks, notes):
+        t, d = times_and_distances(own)
         some = slice(*np.searchsorted(emitted_s, [t.min() - LONGEST_TRAVEL_S, t.min() + 1]))
         range_m = np.linalg.norm(places[some, None] - route_at(cable, d)[:, :2], axis=2)
         misfit_s = np.nanmean(np.abs(t - emitted_s[some, None] - range_m / SPEED_M_S), axis=1)
         if len(misfit_s) and misfit_s.min() < most_misfit_s:
-            matched[row] = places[some][misfit_s.argmin()]
+            matched[rows_of[note]] = places[some][misfit_s.argmin()]
     return matched

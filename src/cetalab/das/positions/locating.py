@@ -1,39 +1,51 @@
 """From the picks of notes to a table of their places."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from cetalab.compute.progress import with_progress
-from cetalab.compute.threads import map_with_progress
+from cetalab.compute.threads import thread_map
 from cetalab.das.calls import FIN_20HZ, Call
 from cetalab.das.extras.fit import position
 from cetalab.das.extras.fit.arrivals import OF_SWEEP, Arrivals
 from cetalab.das.extras.fit.priors import Priors
-from cetalab.das.io.cable import beyond_route, check_cable, in_metres_of, with_degrees
+from cetalab.das.io.cable import check_cable, in_metres_of, with_degrees
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.io.water import Water
 from cetalab.das.notes.description import describe_notes
 from cetalab.das.notes.songs import Songs, drawn_out, link_songs
-from cetalab.das.picking.pick_table import NONE, check_picks, in_notes
+from cetalab.das.picking.pick_table import (
+    NONE,
+    check_picks,
+    each_note,
+    note_spans,
+    of_notes,
+    whole_notes,
+)
 from cetalab.das.positions import reasons
 from cetalab.das.positions.grid_search import BEST_CELLS, GRID, Grid, best_cells, score_map
+from cetalab.das.positions.reach import beyond_route, on_route, reach_of
 from cetalab.errors import InputError
 
 FARTHEST_S = 60  # between a note's arrivals on two cables
 USED_COLUMNS = ["note", "time_s", "distance_m", "n_bands", "time_T_s", "time_T_dur_s"]
 USED_COLUMNS += OF_SWEEP
 
+type Heard = tuple[int, pd.DataFrame, list[Arrivals]]  # a note, its picks, and others' arrivals
 type Reasons = dict[int, str]  # why a note has no place
 
 
 def locate(
-    picks: pd.DataFrame,
+    picks: Picks,
     cable: pd.DataFrame,
     *,
     call: Call = FIN_20HZ,
     method: str = "fit",
     grid: Grid = GRID,
     water: Water | None = None,
-    second: tuple[pd.DataFrame, pd.DataFrame] | None = None,
+    second: tuple[Picks, pd.DataFrame] | None = None,
     priors: Priors | None = None,
     songs: Songs | None = None,
 ) -> pd.DataFrame:
@@ -44,7 +56,7 @@ def locate(
     Parameters
     ----------
     picks
-        With ``note``, ``time_s`` and ``distance_m``.
+        With ``note``, ``time_s`` and ``distance_m``: a DataFrame, or `StoredPicks` of any length.
     cable
         The route, as from `read_cable`.
     call
@@ -84,14 +96,14 @@ def locate(
 
 
 def locate_all(
-    picks: pd.DataFrame,
+    picks: Picks,
     cable: pd.DataFrame,
     *,
     call: Call = FIN_20HZ,
     method: str = "fit",
     grid: Grid = GRID,
     water: Water | None = None,
-    second: tuple[pd.DataFrame, pd.DataFrame] | None = None,
+    second: tuple[Picks, pd.DataFrame] | None = None,
     priors: Priors | None = None,
     songs: Songs | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -101,38 +113,42 @@ def locate_all(
     priors = priors or call.priors
     songs = songs or call.songs
     usable, cable = _on_route(picks, cable)
-    groups = in_notes(picks).groupby("note")
-    counts = pd.DataFrame({"picks": groups.size(), "first_s": groups["time_s"].min()})
-    n_usable = usable.groupby("note").size().reindex(counts.index, fill_value=0)
+    counts = note_spans(picks)[["picks", "first_s"]]
+    n_usable = note_spans(usable)["picks"].reindex(counts.index, fill_value=0)
     counts["picks_beyond_route"] = counts["picks"] - n_usable
     several = drawn_out(usable, songs)
-    usable = usable[~usable["note"].isin(several)]
+    usable = usable.pipe(lambda some: some[~some["note"].isin(several)])
+    fewest = 2 * grid.picks_on_each_arm
     if method == "paper":
         located, why_not = _searched(usable, cable, grid, water, songs)
     else:
-        others = _heard_on(*second, cable, priors) if second else []
-        located, why_not = _fitted(usable, cable, grid, water, others, priors)
+        large = counts.index[n_usable >= fewest].difference(several)
+        heard = _with_others(usable, large, second, cable, priors)
+        notes = with_progress(heard, len(large), label="    notes")
+        located, why_not = _fitted(notes, cable, grid, water, priors)
 
     reason = pd.Series(why_not, counts.index, dtype="str")
-    fewest = 2 * grid.picks_on_each_arm
     reason[n_usable < fewest] = reasons.TOO_FEW.format(fewest)
     reason[(counts["picks_beyond_route"] > 0) & (reason != reasons.ON_LAND)] = reasons.OFF_ROUTE
     reason[counts.index.isin(several)] = reasons.DRAWN_OUT
     unlocated = counts.assign(reason=reason).drop(located["note"]).reset_index()
-    located = with_degrees(located.reset_index(drop=True), cable)
+    located = with_degrees(located.sort_values("note", ignore_index=True), cable)
     if "note_name" in picks:
+        parts = whole_notes(picks, ["note_name"])
+        names = pd.concat(some.groupby("note")["note_name"].first() for some in parts)
         for table in (located, unlocated):
-            table.insert(1, "note_name", table["note"].map(groups["note_name"].first()))
+            table.insert(1, "note_name", table["note"].map(names))
     return located, unlocated
 
 
 def why_nothing_to_locate(notes: pd.DataFrame, cable: pd.DataFrame | None) -> str:
-    """Why these notes cannot go on to be located, or nothing if they can."""
-    if notes.empty:
-        return "No notes."
-    if cable is None:
-        return "To locate the singers, give the route as cable."
-    return ""
+    """Why these notes cannot go on to be located, or nothing if they can.
+
+    With a route even no notes go on, so that the positions of an earlier run are replaced.
+    """
+    if cable is not None:
+        return ""
+    return "No notes." if notes.empty else "To locate the singers, give the route as cable."
 
 
 def why_unlocated(unlocated: pd.DataFrame) -> list[str]:
@@ -157,38 +173,37 @@ def remarks_on_positions(
     return remarks
 
 
-def _on_route(picks: pd.DataFrame, cable: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _on_route(picks: Picks, cable: pd.DataFrame) -> tuple[Picks, pd.DataFrame]:
     """The notes' picks that the route reaches, and the route in order."""
     check_picks(picks, "note")
     check_cable(cable)
     cable = cable.sort_values("distance_m")
     first_m, last_m = cable["distance_m"].iloc[[0, -1]]
-    picks = in_notes(picks)
-    is_reached = picks["distance_m"].between(first_m, last_m)
-    if len(picks) and not is_reached.any():
+    reach = reach_of(picks, cable)
+    if reach.n_picks and reach.n_beyond == reach.n_picks:
         raise InputError(
-            f"The notes lie from {picks['distance_m'].min():g} to {picks['distance_m'].max():g} m "
-            f"along the fibre, but the cable's table covers {first_m:g} to {last_m:g} m."
+            f"The notes lie from {reach.near_m:g} to {reach.far_m:g} m along the fibre, but the "
+            f"cable's table covers {first_m:g} to {last_m:g} m."
         )
-    return picks[is_reached].filter(USED_COLUMNS), cable
+    return on_route(picks, cable).pipe(lambda some: some.filter(USED_COLUMNS)), cable
 
 
 def _searched(
-    picks: pd.DataFrame, cable: pd.DataFrame, grid: Grid, water: Water | None, songs: Songs
+    picks: Picks, cable: pd.DataFrame, grid: Grid, water: Water | None, songs: Songs
 ) -> tuple[pd.DataFrame, Reasons]:
     """The paper's position of each note that has two arms, and whether it passes the gate."""
     notes = describe_notes(picks)
     notes["song"] = link_songs(notes, songs)
     on_shorter_arm = notes[["picks_before", "picks_beyond"]].min(axis=1)
     two_armed = notes.index[on_shorter_arm >= grid.picks_on_each_arm]
-    groups = picks.groupby("note")
 
-    def search(note: int) -> dict[str, float]:
-        own = groups.get_group(note)
+    def search(numbered: tuple[int, pd.DataFrame]) -> dict[str, float]:
+        note, own = numbered
         scores = score_map(own, cable, grid=grid, water=water)
         return {"note": note, **best_cells(scores, own, cable)}
 
-    rows = map_with_progress(search, list(two_armed), label="    notes")
+    searches = thread_map(search, each_note(picks, two_armed))
+    rows = list(with_progress(searches, len(two_armed), label="    notes"))
     located = pd.DataFrame(rows, columns=["note", *BEST_CELLS], dtype=float).dropna(subset="x_m")
     located = located.astype({"note": int, "on_edge": bool})
     located = located.join(notes[["t0_s", "d0_m", "song"]], on="note")
@@ -202,36 +217,41 @@ def _searched(
     return located, why_not
 
 
-def _heard_on(
-    picks: pd.DataFrame, other: pd.DataFrame, cable: pd.DataFrame, priors: Priors
-) -> list[Arrivals]:
-    """The other cable's notes in order of time, in the metres of ``cable``."""
-    picks, other = _on_route(picks, in_metres_of(cable, other))
-    notes = [Arrivals.of(own, other, priors) for _, own in picks.groupby("note")]
-    return sorted(notes, key=lambda note: note.time_s.min())
+def _with_others(
+    picks: Picks,
+    notes: pd.Index,
+    second: tuple[Picks, pd.DataFrame] | None,
+    cable: pd.DataFrame,
+    priors: Priors,
+) -> Iterator[Heard]:
+    """Each of those notes, with what any second cable heard at about that time."""
+    if second is None:
+        yield from ((note, own, []) for note, own in each_note(picks, notes, USED_COLUMNS))
+        return
+    theirs, route = _on_route(second[0], in_metres_of(cable, second[1]))
+    spans = note_spans(theirs)
+    for some in whole_notes(picks, USED_COLUMNS):
+        from_s = some["time_s"].min() - 2 * FARTHEST_S
+        to_s = some["time_s"].max() + 2 * FARTHEST_S
+        then = of_notes(theirs, spans[spans["first_s"].between(from_s, to_s)])
+        others = [Arrivals.of(own, route, priors) for _, own in then.groupby("note")]
+        others.sort(key=lambda other: other.time_s.min())
+        firsts_s = [other.time_s.min() for other in others]
+        for note, own in some[some["note"].isin(notes)].groupby("note"):
+            first_s = own["time_s"].min()
+            near = slice(*np.searchsorted(firsts_s, [first_s - FARTHEST_S, first_s + FARTHEST_S]))
+            yield note, own, others[near]
 
 
 def _fitted(
-    picks: pd.DataFrame,
-    cable: pd.DataFrame,
-    grid: Grid,
-    water: Water | None,
-    others: list[Arrivals],
-    priors: Priors,
+    notes: Iterator[Heard], cable: pd.DataFrame, grid: Grid, water: Water | None, priors: Priors
 ) -> tuple[pd.DataFrame, Reasons]:
-    """The notes that have enough picks: their places, or the reason for each that has none."""
-    groups = picks.groupby("note")
-    firsts_s = [note.time_s.min() for note in others]
-    sizes = groups.size()
-    large = list(sizes.index[sizes >= 2 * grid.picks_on_each_arm])
+    """The notes' places, or the reason for each that has none."""
     rows = []
     why_not = {}
-    for note in with_progress(large, len(large), label="    notes"):
-        own = groups.get_group(note)
-        first_s = own["time_s"].min()
-        near = slice(*np.searchsorted(firsts_s, [first_s - FARTHEST_S, first_s + FARTHEST_S]))
+    for note, own, others in notes:
         outcome = position.fit_position(
-            own, cable, grid=grid, priors=priors, water=water, others=others[near]
+            own, cable, grid=grid, priors=priors, water=water, others=others
         )
         if isinstance(outcome, str):
             why_not[note] = outcome

@@ -9,7 +9,9 @@ import xarray as xr
 from scipy.stats import theilslopes
 
 from cetalab.compute.threads import thread_map
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.io.water import Water
+from cetalab.das.picking.pick_table import each_note
 from cetalab.das.positions.grid_search import GRID, Grid, score_map
 
 MOVEMENT = ["notes", "first_s", "duration_s", "from_x_m", "from_y_m", "to_x_m", "to_y_m"]
@@ -117,7 +119,7 @@ def straight_and_bent(located: pd.DataFrame, *, least_bend_m: float = 50) -> dic
 
 
 def song_maps(
-    picks: pd.DataFrame,
+    picks: Picks,
     cable: pd.DataFrame,
     located: pd.DataFrame,
     song: int | None,
@@ -139,7 +141,7 @@ def song_maps(
     """
     own = located[located["passes"] & (located["song"] == song)]
     some = own.iloc[:: max(1, math.ceil(len(own) / most))]
-    groups = picks.groupby("note")
-    notes = [groups.get_group(note) for note in some["note"]]
+    picks_of = dict(each_note(picks, some["note"]))
+    notes = [picks_of[note] for note in some["note"]]
     scores = thread_map(lambda note: score_map(note, cable, grid=grid, water=water), notes)
     return SongMaps(own, dict(zip(some["t0_s"], scores, strict=True)))

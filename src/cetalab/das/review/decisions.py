@@ -1,5 +1,6 @@
 """Find the note that each of the analyst's decisions is about, and let her word win."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 
 from cetalab.das.calls import FIN_20HZ, Call
 from cetalab.das.io.note_labels import LABEL, NOISE
+from cetalab.das.io.periods import ALWAYS, Span
+from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
 from cetalab.das.notes.description import PLAIN_NOTE, UNTYPED, with_analysts_types
 from cetalab.das.picking.pick_table import ANALYST_LABEL, NONE, in_notes
 from cetalab.das.review.names import NAME, name_notes, named_points
@@ -34,7 +37,7 @@ class Reviewed(NamedTuple):
         One for each decision that is about no note.
     """
 
-    picks: pd.DataFrame
+    picks: Picks
     notes: pd.DataFrame
     rejected: pd.DataFrame
     decisions: pd.DataFrame
@@ -56,12 +59,13 @@ class Reviewed(NamedTuple):
 
 
 def apply_labels(
-    picks: pd.DataFrame,
+    picks: Picks,
     notes: pd.DataFrame,
     labels: pd.DataFrame | None,
     *,
     start: pd.Timestamp,
     call: Call = FIN_20HZ,
+    period: Span = ALWAYS,
 ) -> Reviewed:
     """Name the notes, take out those that the analyst rejected, and give the others her types.
 
@@ -76,6 +80,8 @@ def apply_labels(
         Her table or None, and the time from which seconds count, as `load_recordings` gives both.
     call
         What was sought. A longer call's picks may move further.
+    period
+        As `detect` gives it. A decision about another time is no problem.
     """
     labels = NO_LABELS if labels is None else labels
     names = name_notes(picks, start)
@@ -94,14 +100,20 @@ def apply_labels(
     )
     named.insert(0, NAME, matched[NAME].reindex(notes.index).fillna(names))
     is_rejected = label == NOISE
+
+    def as_decided(some: pd.DataFrame) -> pd.DataFrame:
+        note = some["note"].mask(some["note"].map(label) == NOISE, NONE)
+        return some.assign(note=note, **{ANALYST_LABEL: note.map(label).fillna("")})
+
     if len(matched):
-        picks = picks.assign(note=picks["note"].mask(picks["note"].map(label) == NOISE, NONE))
-        picks[ANALYST_LABEL] = picks["note"].map(label).fillna("")
+        picks = picks.pipe(as_decided)
+    elsewhen = points.index[points["time_s"].notna() & ~period.holds(points["time_s"])]
+    unmatched = decisions[decisions["note"].isna() & ~decisions.index.isin(elsewhen)]
     problems = [
         Problem(labels.attrs["source"], f"Line {line}: no note matches {name}.", "label left out")
-        for line, name in decisions.loc[decisions["note"].isna(), NAME].items()
+        for line, name in unmatched[NAME].items()
     ]
-    kept = with_analysts_types(named[~is_rejected], picks)
+    kept = with_analysts_types(named[~is_rejected], matched[LABEL])
     return Reviewed(picks, kept, named[is_rejected], decisions.set_index(NAME), problems)
 
 
@@ -110,14 +122,19 @@ def _as_label(types: pd.Series) -> pd.Series:
     return types.astype("str").replace(UNTYPED, PLAIN_NOTE)
 
 
-def _notes_through(points: pd.DataFrame, picks: pd.DataFrame, *, near_s: float) -> pd.Series:
+def _notes_through(points: pd.DataFrame, picks: Picks, *, near_s: float) -> pd.Series:
     """For each point that has the picks of just one note near it, that note."""
-    ordered = in_notes(picks[["note", "time_s", "distance_m"]]).sort_values("time_s")
-    time_s, distance_m, note = ordered[["time_s", "distance_m", "note"]].to_numpy(float).T
-    found = {}
-    for line, at_s, at_m in points.dropna().itertuples():
-        then = slice(*np.searchsorted(time_s, [at_s - near_s, at_s + near_s]))
-        near = np.unique(note[then][np.abs(distance_m[then] - at_m) <= NEAR_M])
-        if len(near) == 1:
-            found[line] = near[0]
+    points = points.dropna()
+    if points.empty:
+        return pd.Series([], dtype=float)
+    near: dict[int, set[float]] = defaultdict(set)
+    for piece in as_stored(in_notes(picks)).pieces(BASICS):
+        note, time_s, distance_m = piece.sort_values("time_s")[BASICS].to_numpy(float).T
+        firsts = np.searchsorted(time_s, points["time_s"] - near_s)
+        ends = np.searchsorted(time_s, points["time_s"] + near_s)
+        for i in np.flatnonzero(ends > firsts):
+            then = slice(firsts[i], ends[i])
+            is_near = np.abs(distance_m[then] - points["distance_m"].iloc[i]) <= NEAR_M
+            near[points.index[i]].update(note[then][is_near])
+    found = {line: notes.pop() for line, notes in near.items() if len(notes) == 1}
     return pd.Series(found, dtype=float)

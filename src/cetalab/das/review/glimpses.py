@@ -22,7 +22,7 @@ from cetalab.das.io.strain.arrays import samples_of
 from cetalab.das.io.strain.pieces import Piece
 from cetalab.das.io.strain.records import Record, start_s
 from cetalab.das.picking.cleaning import Prefilter, band_pass, flag_noise
-from cetalab.das.picking.decimation import RAW_AT_ONCE, Decimated
+from cetalab.das.picking.decimation import Decimated
 from cetalab.io.files import Problem, problem_table
 from cetalab.review import as_mp3
 
@@ -180,13 +180,7 @@ def _with_only(record: Record, channels: np.ndarray) -> Record:
 
 def _read_only(piece: Piece, channels: np.ndarray, start: int, stop: int) -> np.ndarray:
     """A reader gives every channel, so it is asked for a little at a time."""
-    n_channels = len(piece.distance_m)
-    step = RAW_AT_ONCE // n_channels
-    blocks = [
-        piece.read(first, min(first + step, stop)).reshape(n_channels, -1)[channels]
-        for first in range(start, stop, step)
-    ]
-    return np.concatenate(blocks, axis=1)
+    return np.concatenate([block[channels] for _, block in piece.blocks(start, stop)], axis=1)
 
 
 def _against_usual(section: np.ndarray, n_columns: int) -> np.ndarray:

@@ -6,13 +6,14 @@ A note's number changes when a file is added, and a spreadsheet rewrites a bare 
 import pandas as pd
 
 from cetalab.das.io.clock import in_utc
-from cetalab.das.picking.pick_table import in_notes
+from cetalab.das.io.stored_picks import Picks, joined
+from cetalab.das.picking.pick_table import whole_notes
 
 NAME = "name"
 PARTS = r"^(?:(?P<utc>\S+ \S+) UTC|(?P<seconds>\S+) s) at (?P<metres>\S+) m"
 
 
-def name_notes(picks: pd.DataFrame, start: pd.Timestamp) -> pd.Series:
+def name_notes(picks: Picks, start: pd.Timestamp) -> pd.Series:
     """By ``note``, after its middle pick in time, since the first and the last may be strays.
 
     Examples
@@ -21,11 +22,7 @@ def name_notes(picks: pd.DataFrame, start: pd.Timestamp) -> pd.Series:
     >>> name_notes(picks, pd.Timestamp("2021-11-04")).item()
     '2021-11-04 00:00:05.250 UTC at 500 m'
     """
-    ordered = in_notes(picks[["note", "time_s", "distance_m"]])
-    ordered = ordered.sort_values(["note", "time_s", "distance_m"])
-    groups = ordered.groupby("note")
-    is_middle = groups.cumcount() == groups["note"].transform("size") // 2
-    middles = ordered[is_middle].set_index("note")
+    middles = joined(map(_middle_picks, whole_notes(picks))).set_index("note").sort_index()
     if pd.isna(start):
         times = [f"{time_s:.3f} s" for time_s in middles["time_s"]]
     else:
@@ -35,6 +32,12 @@ def name_notes(picks: pd.DataFrame, start: pd.Timestamp) -> pd.Series:
     names = pd.Series([f"{time} at {m:.0f} m" for time, m in places], middles.index, "str")
     n_earlier = names.groupby(names).cumcount()
     return names.mask(n_earlier > 0, names + " #" + (n_earlier + 1).astype("str")).rename(NAME)
+
+
+def _middle_picks(picks: pd.DataFrame) -> pd.DataFrame:
+    ordered = picks.sort_values(["note", "time_s", "distance_m"])
+    groups = ordered.groupby("note")
+    return ordered[groups.cumcount() == groups["note"].transform("size") // 2]
 
 
 def named_points(names: pd.Series, start: pd.Timestamp) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """The plots of one note."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from cetalab.das.calls import Call
 from cetalab.das.notes.description import NoteTypes
@@ -22,9 +22,9 @@ def picks_panel(
     title: str,
     picks: np.ndarray,
     note: int,
-    view: pd.Series,
+    view: Mapping[str, float],
     *,
-    strain: np.ndarray | None = None,
+    on_strain: bool = False,
 ) -> Panel:
     """From rows of time, distance and note in order of time, those inside the view."""
     first, end = np.searchsorted(picks[:, 0], [view["from_s"], view["to_s"]])
@@ -38,7 +38,7 @@ def picks_panel(
         x = time_s[rows] - view["first_s"]
         return Line(name=name, x=x, y=distance_m[rows] / 1000, colour=colour, style="dots")
 
-    if strain is None:
+    if not on_strain:
         lines = [
             dots("in no note", notes == NONE, LOOSE),
             dots("other notes", (notes != NONE) & (notes != note), OTHERS, 2 * MOST_DOTS),
@@ -53,7 +53,6 @@ def picks_panel(
         x_range=(view["from_s"] - view["first_s"], view["to_s"] - view["first_s"]),
         y_range=(view["near_m"] / 1000, view["far_m"] / 1000),
         lines=lines,
-        image=strain,
     )
 
 

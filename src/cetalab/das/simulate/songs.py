@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from cetalab.das.calls import FIN_20HZ, Call
+from cetalab.das.io.stored_picks import StoredPicks, as_stored
 from cetalab.das.io.strain.records import Record
 from cetalab.das.notes.association import associate
 from cetalab.das.picking.detection import detect
@@ -44,10 +45,10 @@ class SimulatedSongs(NamedTuple):
     notes: pd.DataFrame
     call: Call
 
-    def note_picks(self) -> pd.DataFrame:
+    def note_picks(self) -> StoredPicks:
         """The picks and notes that ``detect_notes`` gives for this call."""
-        picks = detect(self.records, call=self.call).picks
-        return associate(picks, self.cable, call=self.call)
+        picks = detect(self.records, call=self.call).stored
+        return as_stored(associate(picks, self.cable, call=self.call))
 
 
 def six_songs(

@@ -1,8 +1,10 @@
 """Compiled loops of the search for arrival curves. Images are over (stretch of cable, tick)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from cetalab.compute.compilation import kernel
+from cetalab.compute.compilation import inner, kernel
 
 SPEED_M_S = 1500.0  # of sound
 CELL_S = 0.3  # the longest burst of picks that is one cell
@@ -11,6 +13,7 @@ NEAR_S = 0.3  # within which a cell lies on a curve
 REACHES_S = 0.45, 0.4, 0.35, 0.3  # how far each round of refinement reaches for cells
 PLACE_SD_M = 1500.0  # this prior and the next damp its steps
 SPEED_SD = 0.02
+DAMPING_SDS = PLACE_SD_M, PLACE_SD_M, 1.0, SPEED_SD  # of the four numbers of a guess
 SCATTER_S = 0.15  # of cells about their curve
 MARKED = 4  # ticks each side of a cell, which cover the longest reach
 UNITS = 8  # to one of evidence: the scan counts it in 16 bits, to fit more into a vector
@@ -20,13 +23,28 @@ LEVEL_M = 1500, 4000  # how far apart they must then be, to count towards a stri
 STRIPE_CELLS = 25  # the fewest in a stripe
 GAP = 8.0  # a curve that loses this much evidence has left its note: 1.2 km of silence, end-on
 ABEAM = 0.2  # what a cell counts for where the fibre should be deaf
+SPARE_ROWS = 6  # in which `refine` works, each as long as the cable
+
+
+class Terms(NamedTuple):
+    """What a curve is judged by. The last is the evidence below which it is not refined."""
+
+    nearest_s: np.ndarray
+    route: np.ndarray
+    worth: np.ndarray
+    miss: np.ndarray
+    chance: np.ndarray
+    hopeless: float
 
 
 @kernel
 def cells(
-    time_s: np.ndarray, stretch: np.ndarray, fewest: np.ndarray
+    time_s: np.ndarray, stretch: np.ndarray, fewest: np.ndarray, until_s: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The time and stretch of each burst of picks, from picks sorted by stretch and then time."""
+    """Of picks sorted by stretch and then time: the middle one of each burst, and those that wait.
+
+    A pick after ``until_s`` begins no burst, but waits for those that follow it.
+    """
     n = len(time_s)
     count = np.empty(n, np.int64)
     stop = 0
@@ -34,36 +52,43 @@ def cells(
         while stop < n and stretch[stop] == stretch[i] and time_s[stop] - time_s[i] <= CELL_S:
             stop += 1
         count[i] = stop - i
-    middles = np.empty(n, np.int64)
+    is_middle = np.zeros(n, np.bool_)
+    is_waiting = np.zeros(n, np.bool_)
     i = 0
-    n_cells = 0
     while i < n:
-        if count[i] < fewest[stretch[i]]:
+        is_waiting[i] = time_s[i] > until_s
+        if is_waiting[i] or count[i] < fewest[stretch[i]]:
             i += 1
             continue
-        fullest = i + np.argmax(count[i : i + count[i]])
-        middles[n_cells] = fullest + count[fullest] // 2
-        n_cells += 1
+        fullest = i
+        for j in range(i, i + count[i]):
+            if count[j] > count[fullest]:
+                fullest = j
+        is_middle[fullest + count[fullest] // 2] = True
         i = fullest + count[fullest]
-    return time_s[middles[:n_cells]], stretch[middles[:n_cells]]
+    return is_middle, is_waiting
 
 
-@kernel
 def in_stripes(cell_s: np.ndarray, cell_m: np.ndarray) -> np.ndarray:
     """Which cells, sorted by time, share an instant with kilometres of cable, as no sound could."""
     starts = np.searchsorted(cell_s, cell_s - LEVEL_S)
     stops = np.searchsorted(cell_s, cell_s + LEVEL_S)
-    n_level = np.zeros(len(cell_s) + 1, np.int64)
-    for i in range(len(cell_s)):
-        n_level[i + 1] = n_level[i]
-        for j in range(starts[i], stops[i]):
-            if LEVEL_M[0] < abs(cell_m[j] - cell_m[i]) < LEVEL_M[1]:
-                n_level[i + 1] += 1
-                break
+    n_level = np.append(0, np.cumsum(_has_far_partner(cell_m, starts, stops)))
     return n_level[stops] - n_level[starts] >= np.maximum(STRIPE_CELLS, 0.6 * (stops - starts))
 
 
 @kernel
+def _has_far_partner(cell_m: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(cell_m), np.bool_)
+    for i in range(len(cell_m)):
+        for j in range(starts[i], stops[i]):
+            if LEVEL_M[0] < abs(cell_m[j] - cell_m[i]) < LEVEL_M[1]:
+                found[i] = True
+                break
+    return found
+
+
+@inner
 def mark_nearest(nearest_s: np.ndarray, cell_s: np.ndarray, cell_at: np.ndarray) -> None:
     """Note each cell's time at the ticks round it that hold no nearer one."""
     for i in range(len(cell_s)):
@@ -74,22 +99,23 @@ def mark_nearest(nearest_s: np.ndarray, cell_s: np.ndarray, cell_at: np.ndarray)
                 row[tick] = cell_s[i]
 
 
-@kernel
+@inner
 def unmark(nearest_s: np.ndarray, cell_s: np.ndarray, cell_at: np.ndarray) -> None:
     for i in range(len(cell_s)):
         middle = int(cell_s[i] / TICK_S + 0.5)
-        nearest_s[cell_at[i], middle - MARKED : middle + MARKED + 1] = np.inf
+        for tick in range(middle - MARKED, middle + MARKED + 1):
+            nearest_s[cell_at[i], tick] = np.inf
 
 
 @kernel
 def closeness_image(nearest_s: np.ndarray) -> np.ndarray:
     image = np.empty_like(nearest_s)
-    for at, tick in np.ndindex(image.shape):
-        image[at, tick] = _closeness(nearest_s[at, tick] - tick * TICK_S)
+    for at in range(image.shape[0]):
+        for tick in range(image.shape[1]):
+            image[at, tick] = _closeness(nearest_s[at, tick] - tick * TICK_S)
     return image
 
 
-@kernel
 def scan(
     image: np.ndarray, route: np.ndarray, miss: np.ndarray, places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -97,14 +123,34 @@ def scan(
     n_ticks = image.shape[1]
     score = np.zeros((len(places), n_ticks), np.float32)
     which = np.zeros((len(places), n_ticks), np.int64)
-    running = np.empty(n_ticks, np.int16)
-    best = np.empty(n_ticks, np.int16)
+    sums = np.empty((2, n_ticks), np.int16)
+    _scan(image, route, miss, places, np.empty((2, len(miss))), sums, score, which)
+    return score / np.float64(UNITS), which
+
+
+@inner
+def _scan(
+    image: np.ndarray,
+    route: np.ndarray,
+    miss: np.ndarray,
+    places: np.ndarray,
+    spare: np.ndarray,
+    sums: np.ndarray,
+    score: np.ndarray,
+    which: np.ndarray,
+) -> None:
+    n_ticks = image.shape[1]
+    range_m = spare[0]
+    exposure = spare[1]
+    running = sums[0]
+    best = sums[1]
     for apex in range(len(places)):
         for k in range(places.shape[1]):
-            range_m, exposure = _geometry(route, places[apex, k, 0], places[apex, k, 1])
-            nearest_m = range_m.min()
-            running[:] = 0
-            best[:] = 0
+            nearest = _geometry(route, places[apex, k, 0], places[apex, k, 1], range_m, exposure)
+            nearest_m = range_m[nearest]
+            for tick in range(n_ticks):
+                running[tick] = 0
+                best[tick] = 0
             for at in range(len(miss)):
                 delay = int((range_m[at] - nearest_m) / SPEED_M_S / TICK_S + 0.5)
                 row = image[at, min(delay, n_ticks) :]
@@ -117,31 +163,60 @@ def scan(
                 if best[tick] > score[apex, tick]:
                     score[apex, tick] = best[tick]
                     which[apex, tick] = k
-    return score / UNITS, which
 
 
-@kernel
-def refine(
-    guess: np.ndarray,
-    nearest_s: np.ndarray,
-    route: np.ndarray,
-    worth: np.ndarray,
-    miss: np.ndarray,
-    chance: np.ndarray,
-    hopeless: float,
-) -> tuple[np.ndarray, int, int, float]:
+def refine(guess: np.ndarray, terms: Terms) -> tuple[np.ndarray, int, int, float]:
     """Move ``guess`` (x, y, first arrival, slowness) onto the cells in ``nearest_s``.
 
     Returns the curve's times, and the first stretch, last stretch and evidence of its best part.
     """
-    off_s = np.empty(len(miss))
-    gains = np.empty(len(miss))
-    slopes = np.empty(4)
+    spare = np.empty((SPARE_ROWS, len(terms.miss)))
+    first, last, evidence = _refine(guess, terms, spare, np.empty((5, 5)))
+    return spare[0].copy(), first, last, evidence
+
+
+def count_failing(guesses: np.ndarray, terms: Terms, needed: float) -> int:
+    """How many of the guesses, from the first on, `refine` leaves without that evidence."""
+    spare = np.empty((SPARE_ROWS, len(terms.miss)))
+    return _count_failing(guesses, terms, needed, np.empty(4), spare, np.empty((5, 5)))
+
+
+@inner
+def _count_failing(
+    guesses: np.ndarray,
+    terms: Terms,
+    needed: float,
+    guess: np.ndarray,
+    spare: np.ndarray,
+    system: np.ndarray,
+) -> int:
+    for i in range(len(guesses)):
+        for k in range(len(guess)):
+            guess[k] = guesses[i, k]
+        if _refine(guess, terms, spare, system)[2] >= needed:
+            return i
+    return len(guesses)
+
+
+@inner
+def _refine(
+    guess: np.ndarray, terms: Terms, spare: np.ndarray, system: np.ndarray
+) -> tuple[int, int, float]:
+    """Leaves the curve's times in the first row of ``spare``."""
+    nearest_s, route, worth, miss, chance, hopeless = terms
+    time_s = spare[0]
+    travel_s = spare[1]
+    off_s = spare[2]
+    gains = spare[3]
+    range_m = spare[4]
+    exposure = spare[5]
+    slopes = system[4]  # the rows before it are the normal equations, each with its right side
     for round_ in range(len(REACHES_S) + 1):
-        range_m, exposure = _geometry(route, guess[0], guess[1])
-        nearest = range_m.argmin()
-        travel_s = (range_m - range_m[nearest]) / SPEED_M_S
-        time_s = guess[2] + guess[3] * travel_s
+        nearest = _geometry(route, guess[0], guess[1], range_m, exposure)
+        nearest_m = range_m[nearest]
+        for at in range(len(miss)):
+            travel_s[at] = (range_m[at] - nearest_m) / SPEED_M_S
+            time_s[at] = guess[2] + guess[3] * travel_s[at]
         first = 0
         last = 0
         start = 0
@@ -169,8 +244,10 @@ def refine(
                 evidence = running
         if round_ == len(REACHES_S) or evidence < hopeless:
             break
-        normal = np.diag(np.array([PLACE_SD_M, PLACE_SD_M, 1.0, SPEED_SD]) ** -2)
-        pull = np.array([0, 0, 0, (1 - guess[3]) / SPEED_SD**2])
+        for i in range(4):
+            for j in range(5):
+                system[i, j] = 1 / DAMPING_SDS[i] ** 2 if i == j else 0
+        system[3, 4] = (1 - guess[3]) / SPEED_SD**2
         for at in range(first, last + 1):
             if abs(off_s[at]) < REACHES_S[round_]:
                 for axis in range(2):
@@ -180,37 +257,49 @@ def refine(
                 slopes[2] = 1
                 slopes[3] = travel_s[at]
                 for i in range(4):
-                    pull[i] += slopes[i] * off_s[at] / SCATTER_S**2
+                    system[i, 4] += slopes[i] * off_s[at] / SCATTER_S**2
                     for j in range(4):
-                        normal[i, j] += slopes[i] * slopes[j] / SCATTER_S**2
-        guess += np.linalg.solve(normal, pull)
-    return time_s, first, last, evidence
+                        system[i, j] += slopes[i] * slopes[j] / SCATTER_S**2
+        _solve(system[:4])
+        for i in range(4):
+            guess[i] += system[i, 4]
+    return first, last, evidence
 
 
-@kernel
-def count_failing(guesses: np.ndarray, terms: tuple, needed: float) -> int:
-    """How many of the guesses, from the first on, `refine` leaves without that evidence."""
-    for i in range(len(guesses)):
-        if refine(guesses[i].copy(), *terms)[3] >= needed:
-            return i
-    return len(guesses)
+@inner
+def _solve(system: np.ndarray) -> None:
+    """Leave the solution in the last column. Normal equations need no pivoting.
+
+    numba takes seconds to compile np.linalg.solve.
+    """
+    for pivot in range(len(system)):
+        for row in range(len(system)):
+            if row != pivot:
+                factor = system[row, pivot] / system[pivot, pivot]
+                for column in range(pivot, system.shape[1]):
+                    system[row, column] -= factor * system[pivot, column]
+    for row in range(len(system)):
+        system[row, -1] /= system[row, row]
 
 
-@kernel
+@inner
 def _closeness(off_s: float) -> float:
     return max(0.0, 1 - (off_s * (1 / (1.3 * NEAR_S))) ** 4)
 
 
-@kernel
-def _geometry(route: np.ndarray, x_m: float, y_m: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each stretch's range, and its exposure: 0 where sound arrives side-on, 1 where end-on."""
+@inner
+def _geometry(
+    route: np.ndarray, x_m: float, y_m: float, range_m: np.ndarray, exposure: np.ndarray
+) -> int:
+    """Fill in each stretch's range and exposure, and return the nearest.
+
+    Exposure is 0 where sound arrives side-on, and 1 where it arrives end-on.
+    """
     x = route[0]
     y = route[1]
     depth = route[2]
     east = route[3]
     north = route[4]
-    range_m = np.empty(len(x))
-    exposure = np.empty(len(x))
     for at in range(len(x)):
         dx = x[at] - x_m
         dy = y[at] - y_m
@@ -218,4 +307,10 @@ def _geometry(route: np.ndarray, x_m: float, y_m: float) -> tuple[np.ndarray, np
         along = dx * east[at] + dy * north[at]
         range_m[at] = np.sqrt(square)
         exposure[at] = min(max((along * along / square - 0.3) * 2.5, 0.1), 1.0)
-    return range_m, exposure
+    nearest = 0
+    nearest_m = range_m[0]
+    for at in range(len(x)):
+        if range_m[at] < nearest_m:
+            nearest = at
+            nearest_m = range_m[at]
+    return nearest

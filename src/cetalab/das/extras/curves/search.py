@@ -121,13 +121,14 @@ class Search:
         fresh = self.guesses[np.lexsort(self.guesses.T[::-1])]
         bounds = fresh[:, 0].copy()
         guesses = fresh[:, 1:].copy()
-        terms = self.nearest_s, self.stretches.route, self.worth, self.miss, self.chance, HOPELESS
+        route = self.stretches.route
+        terms = kernels.Terms(self.nearest_s, route, self.worth, self.miss, self.chance, HOPELESS)
         refined: list[tuple[float, ...]] = []  # a heap of rows like those of ``guesses``
         taken = []
         at = 0
         reach = self.stretches.count(CROSSING_M)
         while True:
-            stop = max(at, np.searchsorted(bounds, refined[0][0] if refined else np.inf))
+            stop = max(at, int(np.searchsorted(bounds, refined[0][0] if refined else np.inf)))
             at += kernels.count_failing(guesses[at:stop], terms, self.settings.evidence)
             if at < stop:
                 guess = guesses[at]
@@ -136,7 +137,7 @@ class Search:
                 guess = np.array(heapq.heappop(refined)[1:])
             else:
                 break
-            time_s, first, last, evidence = kernels.refine(guess, *terms)
+            time_s, first, last, evidence = kernels.refine(guess, terms)
             if evidence < self.settings.evidence:
                 continue
             rival = -min([0, *bounds[at : at + 1], *(row[0] for row in refined[:1])])

@@ -1,19 +1,17 @@
-"""The cable in stretches of about 100 m, and the picks on them thinned to cells."""
+"""The cable in stretches of about 100 m, and the layouts of channels on it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import uniform_filter1d
-from scipy.stats import poisson
 
-from cetalab.das.extras.curves import kernels
 from cetalab.das.extras.curves.kernels import CELL_S
 from cetalab.das.io.cable import route_at
+from cetalab.das.io.stored_picks import StoredPicks
 from cetalab.errors import InputError
 
 STRETCH_M = 100.0  # about which a stretch is long
-CELL_SHARE = 0.12  # a cell is a burst of picks on this share of a stretch's channels
 APEX_STEP_M = 300  # between the places along the cable that are tried
 BEYOND_M = 6000  # how far past each end those reach
 RANGES_M = [200, 600, 1100, 1700, 2400, 3300, 4400, 5700, 7300, 9300, 12_000, 16_000]
@@ -35,6 +33,11 @@ class Stretches:
     def count(self, length_m: float) -> int:
         return max(1, round(length_m / self.width_m))
 
+    def at(self, distance_m: np.ndarray) -> np.ndarray:
+        """The stretch in which each distance lies."""
+        at = np.round((distance_m - self.middle_m[0]) / self.width_m).astype(np.int64)
+        return at.clip(0, len(self.middle_m) - 1)
+
 
 def spacing_of(channels_m: np.ndarray) -> float:
     """From one channel to the next, given the sorted distances of those that have picks."""
@@ -49,13 +52,14 @@ def is_regular(channels_m: np.ndarray) -> bool:
     return bool(are_whole or are_neighbours)
 
 
-def effective_spacing_m(time_s: np.ndarray, distance_m: np.ndarray) -> float:
+def effective_spacing_m(
+    channels_m: np.ndarray, time_s: np.ndarray, distance_m: np.ndarray
+) -> float:
     """From one channel to the next or, off any grid, from one pick of a clear arrival to the next.
 
     Distances that were marked by eye, or worked out for each pick, differ by next to nothing.
     Taken for channels, they would be so many that no arrival could fill a share of them.
     """
-    channels_m = np.unique(distance_m)
     if is_regular(channels_m):
         return spacing_of(channels_m)
     bursts = pd.DataFrame({"when": time_s // CELL_S, "where": distance_m // STRETCH_M})
@@ -63,19 +67,22 @@ def effective_spacing_m(time_s: np.ndarray, distance_m: np.ndarray) -> float:
     return STRETCH_M / float(sizes.quantile(0.9, interpolation="lower"))
 
 
-def layouts(picks: pd.DataFrame) -> np.ndarray:
-    """Number each pick's set of channels, which can change wherever there is a gap."""
+def layouts(picks: StoredPicks) -> dict[int, int]:
+    """For each ``gaps_before``, the number of its set of channels, which any gap can change."""
     if "gaps_before" not in picks:
-        return np.zeros(len(picks), int)
-    by_record = {gaps: np.unique(own) for gaps, own in picks.groupby("gaps_before")["distance_m"]}
+        return {}
+    by_record: dict[int, np.ndarray] = {}
+    for piece in picks.pieces(["gaps_before", "distance_m"]):
+        for gaps, own_m in piece.groupby("gaps_before")["distance_m"]:
+            by_record[gaps] = np.union1d(by_record.get(gaps, []), own_m)
     found: list[np.ndarray] = []
     numbers = {}
-    for gaps, channels_m in sorted(by_record.items(), key=lambda item: -len(item[1])):
+    for gaps, channels_m in sorted(by_record.items(), key=lambda item: (-len(item[1]), item[0])):
         fitting = (number for number, each in enumerate(found) if _fits(channels_m, each))
         numbers[gaps] = next(fitting, len(found))
         if numbers[gaps] == len(found):
             found.append(channels_m)
-    return picks["gaps_before"].map(numbers).fillna(0).to_numpy(int)
+    return numbers
 
 
 def _fits(channels_m: np.ndarray, layout_m: np.ndarray) -> bool:
@@ -121,17 +128,3 @@ def _laid_out(distance_m: np.ndarray, cable: pd.DataFrame | None) -> np.ndarray:
     ahead, behind = (route_at(cable, (inside + step).clip(low, high)) for step in (100, -100))
     beyond = (distance_m - inside)[:, None] / 100
     return route_at(cable, inside) + (ahead - behind) * [1, 1, 0] * beyond
-
-
-def find_cells(t: np.ndarray, d: np.ndarray, stretches: Stretches) -> tuple[np.ndarray, np.ndarray]:
-    """Bursts of picks that are too full to be common by chance, in order of time."""
-    at = np.round((d - stretches.middle_m[0]) / stretches.width_m).astype(np.int64)
-    at = at.clip(0, len(stretches.middle_m) - 1)
-    by_chance = np.bincount(at) * CELL_S / max(t[-1], 60) + 1e-9
-    fewest = np.maximum(
-        round(CELL_SHARE * stretches.channels_each), poisson.isf(0.2, by_chance) + 1
-    )
-    order = np.argsort(at, kind="stable")
-    cell_s, cell_at = kernels.cells(t[order], at[order], fewest)
-    order = np.argsort(cell_s, kind="stable")
-    return cell_s[order], cell_at[order]
