@@ -123,6 +123,14 @@ def cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
     )
 
 
+def write_header(file: h5py.File, scene: das.Scene, *, from_s: float) -> None:
+    """That of the authors' export."""
+    file.attrs["sampling_frequency"] = scene.rate_hz
+    file.attrs["spatial_sampling"] = scene.spacing_m
+    file.attrs["distance_start"] = 0
+    file.attrs["unix_time_start"] = 1.7e9 + from_s
+
+
 def write_archive(folder: Path, scale: int, rng: np.random.Generator) -> tuple[Path, dict, str]:
     (data := folder / "data").mkdir(parents=True)
     scene = scene_of(rng, rng.integers(1300, 1700), 6 * FILE_S)
@@ -130,14 +138,11 @@ def write_archive(folder: Path, scale: int, rng: np.random.Generator) -> tuple[P
     for number in range(24 * scale):
         with h5py.File(data / f"{number:05d}.h5", "w") as file:
             file["data"] = blocks[number % 6]
-            file.attrs.update(
-                sampling_frequency=100, spatial_sampling=scene.spacing_m, distance_start=0
-            )
-            file.attrs["unix_time_start"] = 1.7e9 + FILE_S * number
+            write_header(file, scene, from_s=FILE_S * number)
     scene.cable.to_csv(folder / "route.csv")
     return data, {"cable": folder / "route.csv"}, f"{20 * scale} min, {len(blocks[0]):,} channels"
 
 
 def first_stage(data: str, cable: str) -> None:
-    picks = das.detect(das.find_records(data)).picks
+    picks = das.detect(das.find_records(data)).stored
     das.describe_notes(das.associate(picks, das.read_cable(cable)))
