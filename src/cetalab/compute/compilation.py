@@ -60,7 +60,5 @@ def _cache_folder(module: str) -> Path | None:
 kernel = compiled(error_model="numpy")
 # For code that allocates nothing: counting references to its arrays would cost more than its work.
 inner = compiled(error_model="numpy", _nrt=False)
-# The same, where fusing a multiplication with an addition halves the work.
-fused = compiled(error_model="numpy", _nrt=False, fastmath={"contract"})
 # For small steps of a hot loop, where passing the arrays would cost as much as the step.
 step = _njit(error_model="numpy", _nrt=False, forceinline=True)
