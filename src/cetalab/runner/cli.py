@@ -12,6 +12,10 @@ import typer
 from cetalab.errors import InputError, nearest
 from cetalab.runner.studies import STUDIES
 
+# jsonschema imports this if it can, to check a kind of address that no notebook has. That takes
+# longer than all the rest of papermill, and None makes it count as not installed.
+sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
 app = typer.Typer(
     help="Reproduce cetacean studies on the authors' data, a simulation or your own recordings.",
     add_completion=False,
