@@ -1,16 +1,13 @@
 """Presence by day and by hour of day."""
 
-from datetime import UTC
-
 import numpy as np
 import pandas as pd
-from astral import Observer, sun
 
 from cetalab.io import inventory
 from cetalab.presence.effort import cut
+from cetalab.presence.sun import SUNSET_DEG, elevation_deg
 
 HOUR = pd.Timedelta(hours=1)
-SUNSET_DEG = -0.833  # for the upper limb, with refraction
 LONGEST_DAYS = 3660  # from a site's first recording to its last
 
 
@@ -95,11 +92,8 @@ def by_hour(hours: pd.DataFrame | None) -> pd.DataFrame | None:
 
 def night_share(hours_utc: pd.DatetimeIndex, latitude: float, longitude: float) -> np.ndarray:
     """The share of each of those hours with the sun below the horizon."""
-    observer = Observer(latitude, (longitude + 180) % 360 - 180)
     edges = hours_utc.union(hours_utc + HOUR)
-    times = edges.tz_localize(UTC).to_pydatetime()
-    elevations = [sun.elevation(observer, time, with_refraction=False) for time in times]
-    above_deg = pd.Series(elevations, edges) - SUNSET_DEG
+    above_deg = pd.Series(elevation_deg(edges, latitude, longitude), edges) - SUNSET_DEG
     at_start = above_deg[hours_utc].to_numpy()
     at_end = above_deg[hours_utc + HOUR].to_numpy()
     # Within an hour, the sun's path is nearly straight.

@@ -1,21 +1,19 @@
 """Day, twilight or night for each sample: by the sun, or by the paper's fixed hours."""
 
 import re
-from datetime import UTC
 
 import numpy as np
 import xarray as xr
-from astral import Observer, sun
 
 from cetalab.errors import InputError
 from cetalab.feeding.tags import has_position, is_dated, noted, with_series
+from cetalab.presence.sun import SUNSET_DEG, elevation_deg
 
 DAYLIGHT = ["day", "twilight", "night", "unknown"]
 UNKNOWN = -1  # which is the last of those
 AUTHORS_DEPLOYMENT = r"(?i)rw2[34]07\d\dP?\d\d"
 # The paper's daylight in each local hour: night, twilight, day, twilight and night again.
 CLOCK = np.repeat([2, 1, 0, 1, 2], [4, 1, 16, 1, 2]).astype(np.int8)
-SUNSET_DEG = -0.833  # for the upper limb, with refraction
 DUSK_DEG = -6  # the end of civil twilight
 SUN_EVERY_S = 300  # between which its elevation is a straight line
 
@@ -62,11 +60,9 @@ def daylight(tag: xr.Dataset, *, by: str = "sun") -> np.ndarray:
     if by not in ("sun", "clock"):
         raise InputError(f"daylight must be 'sun' or 'clock', not {by!r}.")
     if by == "sun" and has_position(tag) and is_dated(tag):
-        observer = Observer(tag.latitude, tag.longitude)
         n = tag.sizes["time"]
         rows = np.linspace(0, n - 1, 2 + int(n / tag.rate_hz / SUN_EVERY_S)).astype(int)
-        times = tag.indexes["time"][rows].floor("s").tz_localize(UTC).to_pydatetime()
-        known = [sun.elevation(observer, time, with_refraction=False) for time in times]
+        known = elevation_deg(tag.indexes["time"][rows], tag.latitude, tag.longitude)
         elevation = np.interp(np.arange(n), rows, known)
         return np.digitize(elevation, [SUNSET_DEG, DUSK_DEG]).astype(np.int8)
     is_papers = re.fullmatch(AUTHORS_DEPLOYMENT, tag.name.removesuffix("processed"))
