@@ -57,6 +57,7 @@ def example_box(
 
 def _first_found(files: pd.DataFrame, search: Search, resolution: Resolution) -> pd.DataFrame:
     bins = range(*(round(hz / resolution.bin_hz) for hz in search.band_hz))
+    boxes: list[pd.DataFrame] = []
     for row, begin_s in islice(_glances(files), MOST_GLANCES):
         end_s = min(begin_s + GLANCE_S, row.seconds)
         frames = range(int(begin_s / resolution.hop_s), int(end_s / resolution.hop_s))
@@ -65,9 +66,11 @@ def _first_found(files: pd.DataFrame, search: Search, resolution: Resolution) ->
             snr_db = over_the_noise(row.audio, frames, bins, resolution, channel=row.channel)
             found = find_paths(snr_db, search)
             if len(found):
-                boxes = boxes_of(found, margin_hz=MARGIN_HZ, resolution=resolution)
-                return boxes.assign(path=row.Index, channel=row.channel)
-    return pd.DataFrame()
+                own = boxes_of(found, margin_hz=MARGIN_HZ, resolution=resolution)
+                boxes.append(own.assign(path=row.Index, channel=row.channel))
+        if sum(map(len, boxes)) >= MOST_BOXES:
+            break
+    return pd.concat(boxes) if boxes else pd.DataFrame()
 
 
 def _glances(files: pd.DataFrame) -> Iterator[tuple[Any, float]]:
