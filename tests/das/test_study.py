@@ -32,6 +32,9 @@ def test_own_strain_runs_through_both_notebooks(cetalab, scene, strain, export, 
     written = out / "detect_notes/tables/note_picks.csv"
     pd.read_csv(written).query("note != 0").to_csv(written, index=False)
     assert das.load_measurements(out / "detect_notes").data["note"].min() == 1
+    sheet = written.with_suffix(".xlsx")
+    pd.read_csv(written).query("note != 1").to_excel(sheet, index=False)
+    assert das.load_measurements(sheet, cable=tmp_path / "route.csv").data["note"].min() == 2
 
 
 def test_a_table_of_picks_with_no_note_in_it_runs(cetalab, write, tmp_path):

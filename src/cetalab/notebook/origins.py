@@ -14,7 +14,7 @@ from cetalab.notebook import published_files, results_folder
 __all__ = ["Origin", "locate", "locate_several"]
 
 SIDE_FILES = {*TABLE_SUFFIXES, ".boris", ".gz", ".zip"}  # what a folder of labels may hold
-# Copies for other programs, which no notebook reads and which can take minutes to checksum.
+# Copies for other programs, which can take minutes to checksum. A loader that reads one adds it.
 EXPORT = re.compile(r"(_\d{3}\.(csv|zip)|\.Table\.\d+\.selections\.txt)$")
 KEYWORDS = ("auto", "published", "simulated")
 NOTICE = "cetalab_notice"  # marks the output that says which data a notebook has

@@ -1,5 +1,6 @@
 """The loader of ``locate_singers``: the picks of notes, and where the cable lies."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from cetalab.das.notes.description import NO_TYPES, NOTE_TYPES
 from cetalab.das.picking.pick_table import note_spans
 from cetalab.das.positions.reach import beyond_route
 from cetalab.das.simulate.songs import six_songs
-from cetalab.errors import InputError
+from cetalab.errors import InputError, listing
 from cetalab.io import tables
 from cetalab.io.files import Problem
 from cetalab.io.period import Moment, Period
@@ -27,6 +28,7 @@ from cetalab.notebook.source import Source
 
 PLACES = ["emitted_s", "x_m", "y_m"]
 NOTE_PICKS = "note_picks"
+A_PIECE = re.compile(rf"{NOTE_PICKS}_\d{{3}}\.csv")
 NOTHING_GIVEN: dict[str, Any] = {"depth_m": None, "water": None, "second": None, "oregon": {}}
 NOTHING_GIVEN["oregon_start"] = published.OOI_BATCHES[published.HELD_OUT].start
 
@@ -112,6 +114,7 @@ def load_measurements(
     first, route = _notes_and_route(origin.path, cable, "cable", layout)
     truth = _planted(origin.path)
     problems = list(first.problems)
+    origin = replace(origin, files=tuple(dict.fromkeys([*origin.files, *first.files])))
     if second:
         other = _origin(second)
         _call_of(other, sought)
@@ -157,7 +160,8 @@ def _rule_in(settings: Mapping[str, Any]) -> dict[str, float]:
 def _origin(data: str | Path, **own_only: object) -> Origin:
     """A results folder's settings hold for its ``tables`` too, and for the picks in those."""
     path = Path(data).expanduser()
-    folder = path.parent if path.stem == NOTE_PICKS and path.is_file() else path
+    is_ours = path.name in (f"{NOTE_PICKS}.csv", f"{NOTE_PICKS}.parquet") and path.is_file()
+    folder = path.parent if is_ours else path
     is_results = folder.resolve().name == "tables" and results_folder.read_run(folder / "..")
     where = folder.resolve().parent if is_results else data
     origin = origins.locate("das", where, measured_by="detect_notes", **own_only)
@@ -241,10 +245,21 @@ def _notes_and_route(
 def _note_picks_in(folder: Path) -> list[Path]:
     """The Parquet file, unless there is none or the user may have edited the same table's CSV."""
     parquet = folder / f"{NOTE_PICKS}.parquet"
-    written = [*folder.glob(f"{NOTE_PICKS}.csv")] or sorted(folder.glob(f"{NOTE_PICKS}_[0-9]*.csv"))
     ledger = results_folder.Ledger.of(folder.parent)
-    are_ours = (ledger.is_untouched(folder.parent, f"tables/{path.name}") for path in written)
-    return [parquet] if parquet.is_file() and all(are_ours) else written
+    known = [folder.parent / name for name in ledger.checksums]
+    named = {path.name for path in [*known, *folder.glob("*.csv")]}
+    whole = f"{NOTE_PICKS}.csv"
+    names = [whole] if whole in named else sorted(filter(A_PIECE.fullmatch, named))
+    present = [name for name in names if (folder / name).is_file()]
+    are_ours = (ledger.is_untouched(folder.parent, f"tables/{name}") for name in present)
+    if parquet.is_file() and all(are_ours):
+        return [parquet]
+    if present and (missing := sorted({*names} - {*present})):
+        raise InputError(
+            f"{folder} lacks {listing(missing)}, without which its edited notes are not whole. Put "
+            "that back, or run detect_notes again."
+        )
+    return [folder / name for name in present]
 
 
 def _planted(folder: Path) -> dict[str, pd.DataFrame]:
