@@ -125,3 +125,15 @@ def test_a_long_table_in_any_order_is_read_as_a_short_one(clock, scene, monkeypa
 def test_the_median_of_counts_is_that_of_the_values(n):
     values = pd.Series(np.random.default_rng(n).integers(20, size=n))
     assert median_of_counts(values.value_counts()) == values.median()
+
+
+@pytest.mark.parametrize("written", ["%d/%m/%Y %H:%M:%S.%f", "%m/%d/%Y %H:%M:%S.%f"])
+def test_a_long_table_has_one_order_of_day_and_month(written, monkeypatch, tmp_path):
+    """Only its last rows, of the 13th, show which it is."""
+    times = pd.date_range("2021-11-12 23:58:00.25", periods=150, freq="s")
+    table = pd.DataFrame({"time_utc": times.strftime(written), "distance_m": np.arange(150) * 10})
+    table.to_csv(tmp_path / "picks.csv", index=False)
+    monkeypatch.setattr(long_text, "PIECE_BYTES", 1500)
+    given = load_picks(tmp_path / "picks.csv")
+    assert given.start == pd.Timestamp("2021-11-12 23:58")
+    np.testing.assert_allclose(given.picks["time_s"], np.arange(150) + 0.25)

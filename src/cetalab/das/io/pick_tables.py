@@ -12,7 +12,7 @@ from cetalab.das.io.strain.pieces import why_not_metres
 from cetalab.das.notes.features import FEATURE_COLUMNS
 from cetalab.das.picking.pick_table import ANALYST_LABEL, NONE, median_of_counts
 from cetalab.errors import InputError, listing, refuse
-from cetalab.io import tables
+from cetalab.io import dates, tables
 from cetalab.io.pieces.disk_table import DiskTable
 from cetalab.io.pieces.long_text import cells_in_pieces
 
@@ -41,6 +41,8 @@ PARQUET = ".parquet"
 NOTE_NUMBER = r"(-1|0|[1-9]\d{0,8})(\.0+)?"
 ONE_CLOCK_S = 1.5  # within which a table's two columns of times must agree; one may be rounded
 SURE_OF_ROUNDING = 20  # rows, all on a whole second
+YEAR_FIRST = r"\d{4}"
+DATE_LETTERS = 10  # at the start of a time, which hold its day and month
 UNIX_EPOCH = pd.Timestamp(0)
 
 type Report = Callable[[str], None]
@@ -63,7 +65,7 @@ class _Cells(NamedTuple):
 def read_pick_table(paths: Sequence[Path], *, with_notes: bool) -> PickTable:
     """From one file, or from several that are parts of one table."""
     source = paths[0].name
-    reader = _Reader(with_notes)
+    reader = _Reader(with_notes, _time_format(paths))
     rows = store(reader.rows_of(cells) for path in paths for cells in _cells_in(path))
     has_notes = "note" in reader.header
     if not len(rows):  # nothing found is a result
@@ -105,6 +107,21 @@ def _cells_in(path: Path) -> Iterator[_Cells]:
         yield _Cells(text, numbers)
 
 
+def _time_format(paths: Sequence[Path]) -> str:
+    """That of the whole table, since one piece of it may leave the order of day and month open."""
+    samples = []
+    for path in paths:
+        for text, _ in _cells_in(path):
+            if "time_utc" not in text:
+                return dates.ISO
+            times = text["time_utc"]
+            samples.append(times[~times.str[:DATE_LETTERS].duplicated()])
+            if samples[-1].str.match(YEAR_FIRST).any():
+                return dates.ISO
+    formats = list(dates.readings(pd.concat(samples))) if samples else []
+    return formats[0] if len(formats) == 1 else dates.ISO
+
+
 class _Reader:
     """Checks and converts a table's rows as they come.
 
@@ -118,8 +135,9 @@ class _Reader:
         Whether any row has a date beside its seconds. Those that can be read are in ``unix_s``.
     """
 
-    def __init__(self, with_notes: bool) -> None:
+    def __init__(self, with_notes: bool, time_format: str) -> None:
         self.with_notes = with_notes
+        self.time_format = time_format
         self.header: list[str] = []
         self.time = "time_s"
         self.zero = pd.NaT
@@ -142,6 +160,7 @@ class _Reader:
             text=labels,
             numbers=written if time == "time_utc" else [time, *written],
             times=[time] if time == "time_utc" else [],
+            time_format=self.time_format,
             may_be_empty=[*optional, *labels],
         ).join(numbers)
         distance_m = table[distance]
@@ -153,7 +172,7 @@ class _Reader:
         rows["hash"] = pd.util.hash_pandas_object(pd.concat(cells, axis=1), index=False)
         if time == "time_s":
             self.has_dates |= (text.filter(["unix_time", "time_utc"]) != "").any(axis=None)
-            rows["unix_s"] = _unix_seconds(text)
+            rows["unix_s"] = _unix_seconds(text, self.time_format)
         return rows
 
     def _seconds(self, time: pd.Series, cells: pd.DataFrame) -> pd.Series:
@@ -171,12 +190,13 @@ def _first_of(cells: pd.DataFrame, *names: str) -> str:
     return next((name for name in names if name in cells), names[0])
 
 
-def _unix_seconds(cells: pd.DataFrame) -> pd.Series | float:
+def _unix_seconds(cells: pd.DataFrame, time_format: str) -> pd.Series | float:
     """NaN unless every row has a date that can be read."""
     try:
         if "unix_time" in cells:
             return tables.typed(cells, numbers=["unix_time"])["unix_time"]
-        return (tables.typed(cells, times=["time_utc"])["time_utc"] - UNIX_EPOCH).dt.total_seconds()
+        times = tables.typed(cells, times=["time_utc"], time_format=time_format)["time_utc"]
+        return (times - UNIX_EPOCH).dt.total_seconds()
     except InputError:
         return np.nan
 
