@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cetalab.whistles.measurement.contours import Contours, points_of
 from cetalab.whistles.measurement.spectrograms import PAPERS_RESOLUTION, Resolution, Sound, as_audio
 from cetalab.whistles.measurement.tracing import trace
 
@@ -46,7 +47,7 @@ FOR_DRAWN = Matching(within_s=0.008, least_overlap_s=0.03)
 
 
 def score_contours(
-    found: pd.DataFrame, truth: pd.DataFrame | None, matching: Matching = SILBIDO
+    found: Contours, truth: pd.DataFrame | None, matching: Matching = SILBIDO
 ) -> pd.DataFrame | None:
     """One row that says how well whistles were found, by the rule of Roch et al. (2011).
 
@@ -64,6 +65,7 @@ def score_contours(
     """
     if truth is None:
         return None
+    found = points_of(found)
     if "path" in truth:
         paths = sorted({*truth["path"].unique(), *found["path"].unique()})
         files = [(found[found["path"] == path], truth[truth["path"] == path]) for path in paths]
