@@ -82,3 +82,21 @@ def test_a_period_has_the_whistles_that_begin_in_it_and_only_its_own_effort(fold
     assert len(whistles.load_recordings(folder, start=f"{NOON}:06").data) == 1
     with pytest.raises(InputError, match="Nothing was recorded"):
         whistles.load_recordings(folder, start=f"{NOON}:06", end="2019-08-06 12:01")
+
+
+@pytest.mark.parametrize("start", ["2019-08-06 12:00:03", "2019-08-06 12:01"])
+def test_corrections_and_decisions_of_another_period_are_passed_over(folder, write, start):
+    points = "".join(f"{ms},1234\n" for ms in range(1000, 1600, 10))
+    mended = write(
+        "Time [ms],Peak Frequency [Hz]\n" + points, "mended/sel_bay 20190806_120000_1_ROCCA.csv"
+    )
+    place = "bay 20190806_120000 at 1.300 s, 7500 Hz"
+    decisions = write(f'place,class,model_call,sample\n"{place}",noise,,\n')
+    source = whistles.load_recordings(folder, start=start)
+    traced, _ = whistles.trace_all(source)
+    corrected, problems = whistles.with_corrections(
+        traced, mended.parent, files=source.data, elsewhen=source.given["elsewhen"]
+    )
+    checked = whistles.with_decisions(corrected, decisions, source)
+    assert problems == checked.problems == []
+    pd.testing.assert_frame_equal(checked.contours, traced)

@@ -1,5 +1,6 @@
 """Take an analyst's corrected contours in place of our traces."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,11 @@ LEFT_OUT = "correction left out"
 
 
 def with_corrections(
-    contours: Contours, path: str | Path | None, *, files: pd.DataFrame | None = None
+    contours: Contours,
+    path: str | Path | None,
+    *,
+    files: pd.DataFrame | None = None,
+    elsewhen: Collection[str] = (),
 ) -> tuple[Contours, list[Problem]]:
     """Put each corrected contour in place of the trace in its sound file that it covers best.
 
@@ -35,6 +40,8 @@ def with_corrections(
         A folder of edited files from `write_contours`. With None, nothing changes.
     files
         The recordings. A contour that covers no trace is a new whistle, if it is named after one.
+    elsewhen
+        The names of the recordings outside the period. Corrections outside it are passed over.
 
     Returns
     -------
@@ -45,7 +52,7 @@ def with_corrections(
     if not path:
         return contours, []
     boxes = boxes_of(contours)
-    drawn, unused = _read_all(path, boxes, files)
+    drawn, unused = _read_all(path, boxes, files, elsewhen)
     sounds = {contour["path"].iloc[0] for contour in drawn.values()}
     boxes = boxes[boxes["path"].isin(sounds)]
     traced = points_of(contours, path=sounds)
@@ -84,7 +91,7 @@ def with_corrections(
 
 
 def _read_all(
-    path: str | Path, boxes: pd.DataFrame, files: pd.DataFrame | None
+    path: str | Path, boxes: pd.DataFrame, files: pd.DataFrame | None, elsewhen: Collection[str]
 ) -> tuple[dict[Path, pd.DataFrame], list[Problem]]:
     sound_of = {_without_number(name): sound for name, sound in boxes["path"].items()}
     if files is not None:
@@ -92,13 +99,22 @@ def _read_all(
     drawn = {}
     unused = []
     for file in find_files(path, {".csv"}):
+        if _without_number(_whistle_of(file)).removeprefix("sel_") in elsewhen:
+            continue
         try:
-            drawn[file] = _read(file, sound_of, files)
+            contour = _read(file, sound_of, files)
         except (InputError, OSError) as error:
             unused.append(Problem(str(file), why_unreadable(file, error), LEFT_OUT))
-    if not drawn:
+            continue
+        if files is None or "from_s" not in files or begins_inside(boxes_of(contour), files).all():
+            drawn[file] = contour
+    if unused and not drawn:
         raise InputError(f"No correction can be used. {unused[0].what}")
     return drawn, unused
+
+
+def _whistle_of(file: Path) -> str:
+    return file.stem.rpartition(SUFFIX)[0] or file.stem
 
 
 def _without_number(whistle: str) -> str:
@@ -112,7 +128,7 @@ def _read(file: Path, sound_of: dict[str, str], files: pd.DataFrame | None) -> p
     except InputError as error:
         raise InputError(f"{file.name} cannot be used: {error}") from error
     contour = contour[contour["frequency_hz"] != PADDING]
-    name = file.stem.rpartition(SUFFIX)[0] or file.stem
+    name = _whistle_of(file)
     sound = sound_of.get(_without_number(name))
     if sound is None:
         raise InputError(
@@ -127,14 +143,7 @@ def _read(file: Path, sound_of: dict[str, str], files: pd.DataFrame | None) -> p
                 f"{file.name} has times outside its sound, which lasts {seconds:g} s. Give them "
                 "in milliseconds from the start of that file."
             )
-    contour = contour.assign(whistle=name, path=sound, time_s=time_s, snr_db=np.nan)
-    if (
-        files is not None
-        and "from_s" in files
-        and not begins_inside(boxes_of(contour), files).all()
-    ):
-        raise InputError(f"{file.name} begins outside the period of start and end.")
-    return contour
+    return contour.assign(whistle=name, path=sound, time_s=time_s, snr_db=np.nan)
 
 
 def _is_same(drawn: pd.DataFrame, traced: pd.DataFrame) -> bool:

@@ -23,7 +23,8 @@ def within(period: Period, source: Source[pd.DataFrame]) -> Source[pd.DataFrame]
         from_s=from_s.groupby(pieces["path"]).min(),
         to_s=(from_s + pieces["seconds"]).groupby(pieces["path"]).max(),
     )
-    given = {**source.given, "period": period}
+    elsewhen = source.data["name"].drop(files.index)
+    given = {**source.given, "period": period, "elsewhen": set(elsewhen)}
     if (selections := given["selections"]) is not None:
         is_inside = begins_inside(selections, files)
         given["selections"] = selections[is_inside]

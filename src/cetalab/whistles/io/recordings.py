@@ -81,7 +81,7 @@ def load_recordings(
         ``populations``, of the labelled encounters. ``selections``, by whistle, with the ``path``,
         ``channel`` and box of each, and ``annotations``, the analyst's own columns; both are None
         without Raven tables. ``sites`` has what is known of each site, or is None. ``period`` is
-        that of ``start`` and ``end``.
+        that of ``start`` and ``end``, and ``elsewhen`` has the names of the files outside it.
     source.truth
         The planted ``contours`` and ``populations``, if the sound is simulated.
     """
@@ -178,6 +178,7 @@ def _given(populations: pd.Series) -> dict[str, Any]:
         "annotations": None,
         "sites": None,
         "period": Period(),
+        "elsewhen": set(),
     }
 
 

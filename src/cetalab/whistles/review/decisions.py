@@ -12,6 +12,7 @@ from cetalab.io.files import Problem
 from cetalab.io.table_cells import folded
 from cetalab.notebook.source import Source
 from cetalab.review.sampling import MODEL_CALL, SAMPLE
+from cetalab.whistles.extras.contour_accuracy import SILBIDO
 from cetalab.whistles.measurement.contours import Contours, by_whistle, edited, points_of
 
 WHISTLE = "whistle"
@@ -19,7 +20,6 @@ NOISE = "noise"
 PLACE = "place"
 CLASS = "class"
 IN_PLACE = r"^(?P<name>.*) at (?P<time_s>\d+\.\d+) s, (?P<frequency_hz>\d+) Hz$"
-NEAR_HZ = 350  # within which a contour passes through a place, as in the rule that scores a finder
 
 
 class Reviewed(NamedTuple):
@@ -77,9 +77,10 @@ def with_decisions(
         return Reviewed(contours, none, none, [])
     rows = _read(Path(path))
     rows[WHISTLE] = _contours_at(rows, contours, source)
+    is_lost = rows[WHISTLE].isna() & ~_is_outside_period(rows[PLACE], source)
     problems = [
         Problem(str(path), f"Line {line}: there is no contour in {place}.", "decision left out")
-        for line, place in rows.loc[rows[WHISTLE].isna(), PLACE].items()
+        for line, place in rows.loc[is_lost, PLACE].items()
     ]
     # The page knows each whistle by its place today.
     rows[PLACE] = rows[WHISTLE].map(places_of(contours, source)).fillna(rows[PLACE])
@@ -107,6 +108,14 @@ def _read(path: Path) -> pd.DataFrame:
     return rows[rows[CLASS] != ""]
 
 
+def _is_outside_period(places: pd.Series, source: Source[pd.DataFrame]) -> pd.Series:
+    parts = places.astype("str").str.extract(IN_PLACE)
+    bounds_s = source.data.set_index("name").reindex(parts["name"], columns=["from_s", "to_s"])
+    from_s, to_s = bounds_s.to_numpy(float).T
+    time_s = parts["time_s"].astype(float)
+    return parts["name"].isin(source.given["elsewhen"]) | (time_s < from_s) | (time_s >= to_s)
+
+
 def _contours_at(rows: pd.DataFrame, contours: Contours, source: Source[pd.DataFrame]) -> pd.Series:
     places = rows[PLACE].astype("str").str.extract(IN_PLACE).dropna()
     places = places.astype({"time_s": float, "frequency_hz": float})
@@ -121,6 +130,6 @@ def _contours_at(rows: pd.DataFrame, contours: Contours, source: Source[pd.DataF
                 contour = points.get_group(candidate)
                 there_hz = np.interp(time_s, contour["time_s"], contour["frequency_hz"])
                 apart_hz[candidate] = abs(there_hz - hz)
-            if apart_hz and min(apart_hz.values()) <= NEAR_HZ:
+            if apart_hz and min(apart_hz.values()) <= SILBIDO.within_hz:
                 whistle[line] = min(apart_hz, key=apart_hz.__getitem__)
     return whistle
