@@ -41,8 +41,8 @@ def test_each_value_gets_a_row_and_the_sound_is_searched_once(cetalab, tmp_path)
     assert table.loc[10, "clicks"] == table.loc[5000, "clicks"] > 10
     record = json.loads((out / table.loc[5000, "folder"] / "detect_clicks/run.json").read_bytes())
     assert record["parameters"]["min_clicks"] == 5000
-    # One entry is the search, and the other the review page's sound.
-    assert len(list(out.rglob("cache/*.zip"))) == 2
+    # One entry each for the search, the test at 96 kHz and the review page's sound.
+    assert len(list(out.rglob("cache/*.zip"))) == 3
     assert (out / "sweep.png").is_file()
 
 
