@@ -1,6 +1,6 @@
 """Tables as lines of text that spreadsheets open safely.
 
-The cells read as pandas would write them, but Arrow makes them, which is several times as fast.
+The cells hold the values that pandas would write, but Arrow makes them several times as fast.
 """
 
 from collections.abc import Iterable, Sequence
