@@ -10,15 +10,22 @@ import pandas as pd
 from cetalab.errors import InputError
 from cetalab.io import raven
 from cetalab.notebook.source import Source
+from cetalab.whistles.extras.contour_accuracy import SILBIDO
 from cetalab.whistles.extras.ridges import USUAL_SEARCH, Search, find_paths
 from cetalab.whistles.measurement.measuring import boxes_of
-from cetalab.whistles.measurement.spectrograms import PAPERS_RESOLUTION, Resolution, over_the_noise
+from cetalab.whistles.measurement.spectrograms import (
+    PAPERS_RESOLUTION,
+    Resolution,
+    over_the_noise,
+    spectrogram,
+)
 from cetalab.whistles.measurement.tracing import trace
 
 MOST_BOXES = 12  # that are traced and compared
 GLANCE_S = 5  # of sound that is searched at a time
 MOST_GLANCES = 8  # before giving up, which take under half a second
 MARGIN_HZ = 1000  # round a whistle that was found: about as loose as an analyst's box
+ALONE = 0.9  # of the frames, in which a whistle must be the loudest sound in its box
 
 type Box = dict[str, Any]
 
@@ -29,7 +36,7 @@ def example_box(
     search: Search = USUAL_SEARCH,
     resolution: Resolution = PAPERS_RESOLUTION,
 ) -> Box:
-    """A box round a long, clear whistle, as the arguments of `spectrogram` and `trace`.
+    """A box round a long, clear, lone whistle, as the arguments of `spectrogram` and `trace`.
 
     It is the best of the first few selections or, without any, of the whistles in the first few
     seconds of the first files. If those hold none, the box is empty, and so is its spectrogram.
@@ -43,16 +50,23 @@ def example_box(
     if boxes is None:
         boxes = _first_found(source.data, search, resolution)
     best = {"path": source.data["audio"].iloc[0], "channel": 1} | dict.fromkeys(raven.BOX, 0)
-    most_db = -float("inf")
+    most = (False, -float("inf"))
     for box in boxes.reindex(columns=list(best)).head(MOST_BOXES).to_dict("records"):
         with suppress(InputError, OSError):  # the run over every file lists these
-            level_db = trace(**box, resolution=resolution)["snr_db"]
-            # Its weaker points count, so that a path that strays from its ridge loses.
-            total_db = level_db.quantile(0.1) * len(level_db)
-            if total_db > most_db:
+            merit = _merit(box, resolution)
+            if merit > most:
                 best = box
-                most_db = total_db
+                most = merit
     return best
+
+
+def _merit(box: Box, resolution: Resolution) -> tuple[bool, float]:
+    """Whether a box's whistle is alone in it, and then how long and clear it is."""
+    contour = trace(**box, resolution=resolution)
+    loudest_hz = spectrogram(**box, resolution=resolution).idxmax("frequency_hz").to_numpy()
+    is_loudest = abs(contour["frequency_hz"] - loudest_hz) <= SILBIDO.within_hz
+    # Its weaker points count, so that a path that strays from its ridge loses.
+    return is_loudest.mean() >= ALONE, contour["snr_db"].quantile(0.1) * len(contour)
 
 
 def _first_found(files: pd.DataFrame, search: Search, resolution: Resolution) -> pd.DataFrame:
