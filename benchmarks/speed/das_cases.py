@@ -35,7 +35,7 @@ def scene_of(rng: np.random.Generator, channels: int, seconds: float) -> das.Sce
 def with_kvp(traces: np.ndarray) -> None:
     from kvp import KVP
 
-    unknown = ("wavelet", "decimate", "keep_ghosts")
+    unknown = ("wavelet", "decimate", "keep_ghosts", "per_cycle")
     peer = KVP(**{name: value for name, value in asdict(das.RICKER).items() if name not in unknown})
     for trace in traces:
         peer.run(trace, 100.0)
