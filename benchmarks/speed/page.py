@@ -67,13 +67,13 @@ def save_chart(results: pd.DataFrame, path: Path) -> None:
     fastest = peers.loc[peers.groupby(case, sort=False)["seconds"].idxmin()].set_index(case)
     ratio = fastest["seconds"] / ours[fastest.index]
     plotting.use_style()
-    figure, ax = plt.subplots(figsize=(plotting.PAGE_WIDTH, 0.8 + 0.22 * len(ratio)))
-    bars = ax.barh(
-        [": ".join(key) for key in ratio.index], ratio - 1, left=1, color=plotting.COLOURS[1]
-    )
+    figure, ax = plt.subplots(figsize=(1.3 * plotting.PAGE_WIDTH, 0.8 + 0.22 * len(ratio)))
+    # What an input says in brackets is left to the table.
+    names = [f"{stage}: {size.partition(' (')[0]}" for stage, size in ratio.index]
+    bars = ax.barh(names, ratio - 1, left=1, color=plotting.COLOURS[1])
     ax.bar_label(bars, ratio.map(_figure) + "× " + fastest["entrant"], padding=3, size=7)
     ax.axvline(2, color="0.6", lw=0.6, ls=":", zorder=0)
-    ax.set(xscale="log", xlim=(min(1, ratio.min() / 5), 5 * ratio.max()), yinverted=True)
+    ax.set(xscale="log", xlim=(min(1, ratio.min() / 40), 20 * ratio.max()), yinverted=True)
     ax.set_xlabel("Times as fast as the fastest peer")
     ax.xaxis.set_major_formatter("{x:g}")
     figure.savefig(path, dpi=150, metadata={"Software": None})
