@@ -11,6 +11,8 @@ from threadpoolctl import ThreadpoolController
 
 from cetalab.compute.progress import with_progress
 
+HAS_SPARE_CORE = "CETALAB_HAS_SPARE_CORE"  # set for a kernel that the runner runs alone
+
 
 def thread_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], *, n_jobs: int | None = -1

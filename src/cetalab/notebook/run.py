@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from filelock import BaseFileLock
-from IPython.display import Image, display
+from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -27,7 +27,7 @@ from cetalab.notebook.live_parameters import LiveParameters
 from cetalab.notebook.origins import Origin
 from cetalab.notebook.source import Source
 from cetalab.notebook.staging import Content, Staging, write_rows
-from cetalab.plotting import images
+from cetalab.plotting.gallery import Gallery
 from cetalab.plotting.timelines import plot_timeline
 
 __all__ = ["Run"]
@@ -79,6 +79,7 @@ class Run:
         self._started = time.monotonic()
         self._lock: BaseFileLock | None = None
         self._staging: Staging | None = None
+        self._gallery = Gallery(namespace)
         self._kept = self._take_over(namespace)
         namespace[LATEST] = self
         if shown := [f"{name} = {self.parameters[name]!r}" for name in self._changed_settings]:
@@ -143,9 +144,8 @@ class Run:
             _say(otherwise)
             return
         is_from_elsewhere = kind == "published" and self.origin.is_from_elsewhere
-        image = images.stamped(drawing, "elsewhere" if is_from_elsewhere else kind)
-        self._keep("figure", f"figures/{name}.png", (images.for_print(image), caption, kind))
-        display(Image(images.for_screen(image), alt=caption))
+        drawn = self._gallery.show(drawing, "elsewhere" if is_from_elsewhere else kind, caption)
+        self._keep("figure", f"figures/{name}.png", (drawn, caption, kind))
 
     def table(
         self,
@@ -255,6 +255,7 @@ class Run:
             Why the study's next notebook has nothing to work on, if it has not.
         """
         self._check_is_of_one_piece()
+        self._gallery.fill()
         claims = scorecard.read_claims(self.notebook)
         card = scorecard.judge(claims, ours or {}, kind=self.origin.kind, changed=self.changed)
         self._hold(self.origin)
@@ -387,7 +388,8 @@ class Run:
 
     def _write(self, card: pd.DataFrame, ends_here: str) -> None:
         contents: dict[str, Any] = {}
-        contents |= {name: png for name, (png, _, _) in self._kept.of_kind("figure").items()}
+        for name, (drawn, _, _) in self._kept.of_kind("figure").items():
+            contents[name] = drawn.result().for_print
         contents |= self._tables() | {"scorecard.csv": card}
         contents |= {
             name: path for name, path in self._kept.of_kind("file").items() if path.is_file()

@@ -44,7 +44,8 @@ def slider(draw: Callable[..., Figure | Axes], **ranges: tuple[int, int, int]) -
     import ipywidgets  # slow to import, and a batch run needs none
 
     def show(**values: int) -> None:
-        display(Image(images.for_screen(images.stamped(draw(**values), "simulated"))))
+        figure = images.closed(draw(**values))
+        display(Image(images.draw(figure, "simulated").for_screen))
 
     sliders = {
         name: ipywidgets.IntSlider(

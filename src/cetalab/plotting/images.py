@@ -1,7 +1,8 @@
 """A figure as an image: stamped with its kind of data, at print size or light for a screen."""
 
 import io
-from typing import Any
+import pickle
+from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
@@ -19,26 +20,49 @@ STAMPS: dict[str, dict[str, Any]] = {
 }
 
 
-def stamped(drawing: Figure | Axes, kind: str) -> Image.Image:
-    """Close a figure, and return it at print size with its kind of data inside the image."""
+class Drawn(NamedTuple):
+    """A figure as PNG files."""
+
+    for_print: bytes
+    for_screen: bytes
+
+
+def closed(drawing: Figure | Axes) -> Figure:
+    """The whole figure, which pyplot will no longer show by itself."""
     figure = drawing.get_figure(root=True)
     assert figure is not None
+    plt.close(figure)
+    return figure
+
+
+def draw(figure: Figure, kind: str) -> Drawn:
+    """With its kind of data inside the image."""
     figure.text(1, 0, ha="right", va="top", **STAMPS[kind])
     figure.set_dpi(DPI)
     pixels = io.BytesIO()
     figure.savefig(pixels, format="tiff", dpi=DPI, bbox_inches=_laid_out(figure))
-    plt.close(figure)
-    return Image.open(pixels).convert("RGB")
+    image = Image.open(pixels).convert("RGB")
+    return Drawn(_for_print(image), _for_screen(image))
 
 
-def for_print(image: Image.Image) -> bytes:
-    """As a PNG file."""
+def draw_copy(figure: bytes, kind: str, style: dict[Any, Any]) -> Drawn:
+    """`draw`, for a figure that the notebook's own process has pickled."""
+    with plt.rc_context(style):
+        return draw(pickle.loads(figure), kind)
+
+
+def warm_up() -> None:
+    """Load the fonts and the code that drawing needs."""
+    draw(Figure(figsize=(1, 1)), "own")
+
+
+def _for_print(image: Image.Image) -> bytes:
     png = io.BytesIO()
     image.save(png, "png", dpi=(DPI, DPI), compress_level=3)  # nearly as small as 6, and faster
     return png.getvalue()
 
 
-def for_screen(image: Image.Image) -> bytes:
+def _for_screen(image: Image.Image) -> bytes:
     """A half-size, 256-colour PNG, which keeps a notebook under a megabyte."""
     png = io.BytesIO()
     small = image.reduce(2).quantize(method=Image.Quantize.FASTOCTREE)

@@ -24,6 +24,7 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from cetalab.compute.progress import IN_TERMINAL
+from cetalab.compute.threads import HAS_SPARE_CORE
 from cetalab.errors import InputError
 from cetalab.notebook import results_folder, staging
 from cetalab.notebook.origins import NOTICE, locate
@@ -168,6 +169,7 @@ def _through_papermill(job: Job, executed: Path, *, step_by_step: bool) -> Noteb
         notebook.cells = [cell for cell in notebook.cells if not _is_tagged(cell, "lesson")]
     environment = {
         IN_TERMINAL: "1",
+        HAS_SPARE_CORE: "1" if step_by_step and cpu_count() > 1 else "",
         "TMPDIR": str(executed.parent),
         results_folder.CACHES: str(job.caches.absolute()) if job.caches else "",
     }

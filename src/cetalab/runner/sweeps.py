@@ -184,7 +184,7 @@ def _save(table: pd.DataFrame, out: Path) -> list[str]:
     with plt.style.context(STYLE):
         figure = plot_sweep(table)
         if figure is not None:
-            image = images.stamped(figure, "simulated" if "simulated" in kinds else min(kinds))
-            png = images.for_print(image)
+            kind = "simulated" if "simulated" in kinds else min(kinds)
+            png = images.draw(images.closed(figure), kind).for_print
             notes += results_folder.put(out, FIGURE, png, keep_earlier=True)
     return notes

@@ -1,0 +1,63 @@
+"""Show a notebook's figures, which a second process may draw while the notebook goes on.
+
+Drawing holds the GIL and is half of a short run. Nobody watches the cells of ``cetalab run``, so
+there a figure's place is kept, and filled when it is ready.
+"""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import Future
+from typing import Any
+
+import cloudpickle
+import matplotlib.pyplot as plt
+from IPython.display import DisplayHandle, Image, display
+from joblib.externals.loky import ProcessPoolExecutor
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cetalab.compute.threads import HAS_SPARE_CORE
+from cetalab.plotting import images
+from cetalab.plotting.images import Drawn
+
+IDLE_S = 60  # after which the second process ends, so that a killed notebook leaves none behind
+
+
+class Gallery:
+    """``namespace`` is the notebook's ``globals()``."""
+
+    def __init__(self, namespace: Mapping[str, Any]) -> None:
+        self._waiting: list[tuple[Future[Drawn], DisplayHandle, str]] = []
+        self._helper: ProcessPoolExecutor | None = None
+        if os.environ.get(HAS_SPARE_CORE) and "get_ipython" in namespace:
+            self._helper = ProcessPoolExecutor(1, timeout=IDLE_S)
+            self._helper.submit(images.warm_up)
+            namespace["get_ipython"]().events.register("post_run_cell", self._fill_if_stopped)
+
+    def show(self, drawing: Figure | Axes, kind: str, caption: str) -> Future[Drawn]:
+        """Close a figure, and show it with its kind of data inside the image."""
+        figure = images.closed(drawing)
+        if self._helper is None:
+            drawn: Future[Drawn] = Future()
+            drawn.set_result(images.draw(figure, kind))
+            display(Image(drawn.result().for_screen, alt=caption))
+            return drawn
+        style = {key: value for key, value in plt.rcParams.items() if key != "backend"}
+        # The pool would copy it later, when the notebook may have changed the arrays in it.
+        copy = cloudpickle.dumps(figure)
+        drawn = self._helper.submit(images.draw_copy, copy, kind, style)
+        self._waiting.append((drawn, display(caption, display_id=True), caption))
+        return drawn
+
+    def fill(self) -> None:
+        """Wait for the figures that are still being drawn, and put each in its place."""
+        if self._helper:
+            self._helper.shutdown()
+            self._helper = None
+        while self._waiting:
+            drawn, place, caption = self._waiting.pop(0)
+            place.update(Image(drawn.result().for_screen, alt=caption))
+
+    def _fill_if_stopped(self, outcome: Any) -> None:
+        if not outcome.success:
+            self.fill()
