@@ -20,6 +20,7 @@ from cetalab.compute.threads import HAS_SPARE_CORE
 from cetalab.plotting import images
 from cetalab.plotting.images import Drawn
 
+MOST_UNDRAWN = 2  # beyond which the notebook would only wait for them at its end
 IDLE_S = 60  # after which the second process ends, so that a killed notebook leaves none behind
 
 
@@ -37,7 +38,8 @@ class Gallery:
     def show(self, drawing: Figure | Axes, kind: str, caption: str) -> Future[Drawn]:
         """Close a figure, and show it with its kind of data inside the image."""
         figure = images.closed(drawing)
-        if self._helper is None:
+        n_undrawn = sum(not drawn.done() for drawn, _, _ in self._waiting)
+        if self._helper is None or n_undrawn >= MOST_UNDRAWN:
             drawn: Future[Drawn] = Future()
             drawn.set_result(images.draw(figure, kind))
             display(Image(drawn.result().for_screen, alt=caption))

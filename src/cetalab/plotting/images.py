@@ -53,7 +53,9 @@ def draw_copy(figure: bytes, kind: str, style: dict[Any, Any]) -> Drawn:
 
 def warm_up() -> None:
     """Load the fonts and the code that drawing needs."""
-    draw(Figure(figsize=(1, 1)), "own")
+    figure = Figure(figsize=(1, 1))
+    figure.subplots()
+    draw(figure, "own")
 
 
 def _for_print(image: Image.Image) -> bytes:
