@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,7 +16,14 @@ def with_progress[Item](items: Iterable[Item], total: int, *, label: str = "") -
     is_in_notebook = "ipykernel" in sys.modules and IN_TERMINAL not in os.environ
     shown_in = _NotebookLine() if is_in_notebook else sys.stderr
     options = {"leave": False, "delay": 1, "mininterval": 0.5, "ncols": 80}
-    return iter(tqdm(items, label, total, file=shown_in, **options))
+    return iter(_Bar(items, label, total, file=shown_in, **options))
+
+
+class _Bar(tqdm):
+    """tqdm's own lock is a semaphore of the system's, which a killed kernel would leave behind."""
+
+
+_Bar.set_lock(threading.RLock())
 
 
 class _NotebookLine(io.StringIO):
