@@ -102,7 +102,8 @@ def _sea(rng: Generator, n: int, rate_hz: int, recorder: Recorder) -> np.ndarray
     tilt_db = SEA_TILT_DB + rng.normal(0, 3)
     white = fft.rfft(rng.standard_normal(n, np.float32))
     sea = _gain(voices.background_db(khz, tilt_db) + response_db)
-    return fft.irfft(white * np.hypot(sea, 10 ** (recorder.self_noise_db / 20)), n)
+    self_noise = 10 ** (recorder.self_noise_db / 20)
+    return fft.irfft(white * np.sqrt(sea**2 + self_noise**2), n)
 
 
 @lru_cache(maxsize=1)
@@ -161,4 +162,4 @@ def _waves(
 
 
 def _gain(level_db: np.ndarray) -> np.ndarray:
-    return 10 ** (level_db / 20)
+    return np.exp(level_db * (np.log(10) / 20))  # several times as fast as a power of ten
