@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 
 from cetalab.errors import InputError
 from cetalab.io import files
+from cetalab.io.pieces.disk_table import repeating_columns
 
 Tables = dict[str, Any]  # DataFrames by name, and bytes under a name with a suffix
 Lengths = dict[str, int]  # of each of a part's `Tables`
@@ -92,8 +93,7 @@ def _as_parquet(table: pd.DataFrame, name: str) -> bytes:
             "a name of its own, and hold one kind of number, text or time."
         ) from error
     buffer = pa.BufferOutputStream()
-    # Dictionaries and statistics of measurements would cost more time than they save.
-    repeated = [each.name for each in columns.schema if not pa.types.is_floating(each.type)]
+    repeated = repeating_columns(columns.schema)
     pq.write_table(columns, buffer, use_dictionary=repeated, write_statistics=False)
     return buffer.getvalue().to_pybytes()
 

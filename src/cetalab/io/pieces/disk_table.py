@@ -249,12 +249,16 @@ def _load_group(
     return group.to_pandas(use_threads=False)
 
 
+def repeating_columns(schema: pa.Schema) -> list[str]:
+    """Those that gain from Parquet's dictionary. One of measurements would be thrown away."""
+    return [each.name for each in schema if not pa.types.is_floating(each.type)]
+
+
 def _write_groups(pieces: Iterator[pd.DataFrame], path: Path) -> None:
     groups = map(_as_arrow, pieces)
     group = next(groups, pa.table({}))
     schema = group.schema
-    # A dictionary of measurements would only be built to be thrown away.
-    repeated = [each.name for each in schema if not pa.types.is_floating(each.type)]
+    repeated = repeating_columns(schema)
     with pq.ParquetWriter(path, schema, use_dictionary=repeated, write_page_checksum=True) as file:
         while group is not None:
             if set(group.column_names) != set(schema.names):
