@@ -42,7 +42,6 @@ def read_sites(path: str | Path) -> pd.DataFrame:
     held = [name for name in NUMBERS if name in cells]
     if not held:
         refuse(source, [f"It needs one of {listing(NUMBERS)}. It has: {listing(cells.columns)}."])
-    cells[held] = cells[held].replace("NA", "")  # as R writes an empty cell
     table = tables.typed(cells, text=["site"], numbers=held, may_be_empty=held).drop_duplicates()
     table = table.reindex(columns=["site", *NUMBERS])
     refuse(source, list(_faults(table)))

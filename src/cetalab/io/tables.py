@@ -69,6 +69,9 @@ def typed(
             rows = _rows(pd.Series(empty, cells.index))
             problems.append(f"{name!r} is empty in {rows}. Fill in or remove them.")
     usable = [name for name in wanted if header.count(name) == 1]
+    for name in usable:
+        if name in numbers and name in may_be_empty:
+            by_name[name] = by_name[name].replace("NA", "")  # as R writes a missing number
     columns = {
         name: by_name[name]
         .str.replace(f"^'({FORMULA})", r"\1", regex=True)

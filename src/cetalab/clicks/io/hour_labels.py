@@ -165,7 +165,6 @@ def _typed(cells: pd.DataFrame, time_format: str) -> pd.DataFrame:
         return cells[[*text, "start"]].astype({"start": "M8[ns]"})
     numbers = []
     if _is_from_the_page(cells):
-        cells = cells.assign(sample=cells[SAMPLE].replace("NA", ""))  # as R writes an empty cell
         text.append(MODEL_CALL)
         numbers.append(SAMPLE)
     return tables.typed(
