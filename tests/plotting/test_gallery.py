@@ -28,12 +28,12 @@ def picture(levels):
 def test_a_figure_drawn_aside_is_the_same_and_fills_its_place_when_a_cell_fails(shell, monkeypatch):
     levels = np.arange(12.0).reshape(3, 4)
     with plt.style.context(STYLE), capture_output():
-        here = Gallery(shell.user_ns).show(picture(levels), "simulated", "Levels.").result()
+        here = Gallery(shell.user_ns).show(picture(levels), "simulated", "Levels.").files.result()
     monkeypatch.setenv(HAS_SPARE_CORE, "1")
     gallery = Gallery(shell.user_ns)
     with plt.style.context(STYLE), capture_output() as shown:
         ax = picture(levels)
-        aside = gallery.show(ax, "simulated", "Levels.")
+        aside = gallery.show(ax, "simulated", "Levels.").files
         ax.images[0].set_data(0 * levels)
         shell.run_cell("raise SystemError")
     assert aside.done()

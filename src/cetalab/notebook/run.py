@@ -27,7 +27,7 @@ from cetalab.notebook.live_parameters import LiveParameters
 from cetalab.notebook.origins import Origin
 from cetalab.notebook.source import Source
 from cetalab.notebook.staging import Content, Staging, write_rows
-from cetalab.plotting.gallery import Gallery
+from cetalab.plotting.gallery import Gallery, figure_files
 from cetalab.plotting.timelines import plot_timeline
 
 __all__ = ["Run"]
@@ -127,15 +127,17 @@ class Run:
         kind: str | None = None,
         otherwise: str = "",
     ) -> None:
-        """Keep a figure as ``figures/name.png``, stamped with its kind of data, and show it.
+        """Show a figure, and keep it as ``figures/name.png`` and ``.pdf``, with its caption.
 
         Parameters
         ----------
         drawing
             A figure or its axes. A plot function gives None if it has nothing to draw.
+        caption
+            Its first sentence. What ``plotting.explain`` has said of the figure follows it.
         kind
-            "published", "simulated", "own", or "elsewhere" for real data that is not the paper's,
-            where it is not that of the run's data.
+            What is stamped inside it: "published", "simulated", "own", or "elsewhere" for real
+            data that is not the paper's. None is the kind of the run's data.
         otherwise
             What to say if there is no drawing.
         """
@@ -144,8 +146,8 @@ class Run:
             _say(otherwise)
             return
         is_from_elsewhere = kind == "published" and self.origin.is_from_elsewhere
-        drawn = self._gallery.show(drawing, "elsewhere" if is_from_elsewhere else kind, caption)
-        self._keep("figure", f"figures/{name}.png", (drawn, caption, kind))
+        shown = self._gallery.show(drawing, "elsewhere" if is_from_elsewhere else kind, caption)
+        self._keep("figure", f"figures/{name}.png", shown)
 
     def table(
         self,
@@ -387,9 +389,7 @@ class Run:
         return self._staging
 
     def _write(self, card: pd.DataFrame, ends_here: str) -> None:
-        contents: dict[str, Any] = {}
-        for name, (drawn, _, _) in self._kept.of_kind("figure").items():
-            contents[name] = drawn.result().for_print
+        contents: dict[str, Any] = figure_files(self._kept.of_kind("figure"))
         contents |= self._tables() | {"scorecard.csv": card}
         contents |= {
             name: path for name, path in self._kept.of_kind("file").items() if path.is_file()

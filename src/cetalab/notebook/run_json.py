@@ -39,7 +39,7 @@ def record_of(
         "data": {
             "kind": source.origin.kind,
             "shows": source.kind,
-            "has_simulated_figures": any(kind == "simulated" for *_, kind in figures.values()),
+            "has_simulated_figures": any(each.kind == "simulated" for each in figures.values()),
             "notice": source.origin.notice,
             "notes": list(kept.of_kind("note").values()),
         },
@@ -51,6 +51,6 @@ def record_of(
         "headlines": kept.of_kind("headline"),
         "verdicts": verdicts,
         "ends_here": ends_here,
-        "figures": {name: caption for name, (_, caption, _) in figures.items()},
+        "figures": {name: shown.caption for name, shown in figures.items()},
         "tables": [name for name in names if name.startswith("tables/")],
     }

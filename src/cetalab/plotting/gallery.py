@@ -7,7 +7,8 @@ there a figure's place is kept, and filled when it is ready.
 import os
 from collections.abc import Mapping
 from concurrent.futures import Future
-from typing import Any
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
 import cloudpickle
 import matplotlib.pyplot as plt
@@ -17,11 +18,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cetalab.compute.threads import HAS_SPARE_CORE
-from cetalab.plotting import images
+from cetalab.plotting import captions, images
 from cetalab.plotting.images import Drawn
 
+CAPTIONS = "figures/captions.txt"
 MOST_UNDRAWN = 2  # beyond which the notebook would only wait for them at its end
 IDLE_S = 60  # after which the second process ends, so that a killed notebook leaves none behind
+
+
+class Shown(NamedTuple):
+    files: Future[Drawn]
+    caption: str
+    kind: str
 
 
 class Gallery:
@@ -35,9 +43,24 @@ class Gallery:
             self._helper.submit(images.warm_up)
             namespace["get_ipython"]().events.register("post_run_cell", self._fill_if_stopped)
 
-    def show(self, drawing: Figure | Axes, kind: str, caption: str) -> Future[Drawn]:
-        """Close a figure, and show it with its kind of data inside the image."""
+    def show(self, drawing: Figure | Axes, kind: str, title: str) -> Shown:
+        """Close a figure, and show it with its panels lettered and its kind of data inside it."""
         figure = images.closed(drawing)
+        captions.letter_panels(figure)
+        sentences = [title, captions.explanation(figure), images.SENTENCES[kind]]
+        caption = " ".join(filter(None, sentences))
+        return Shown(self._draw(figure, kind, caption), caption, kind)
+
+    def fill(self) -> None:
+        """Wait for the figures that are still being drawn, and put each in its place."""
+        if self._helper:
+            self._helper.shutdown()
+            self._helper = None
+        while self._waiting:
+            drawn, place, caption = self._waiting.pop(0)
+            place.update(Image(drawn.result().for_screen, alt=caption))
+
+    def _draw(self, figure: Figure, kind: str, caption: str) -> Future[Drawn]:
         n_undrawn = sum(not drawn.done() for drawn, _, _ in self._waiting)
         if self._helper is None or n_undrawn >= MOST_UNDRAWN:
             drawn: Future[Drawn] = Future()
@@ -51,15 +74,20 @@ class Gallery:
         self._waiting.append((drawn, display(caption, display_id=True), caption))
         return drawn
 
-    def fill(self) -> None:
-        """Wait for the figures that are still being drawn, and put each in its place."""
-        if self._helper:
-            self._helper.shutdown()
-            self._helper = None
-        while self._waiting:
-            drawn, place, caption = self._waiting.pop(0)
-            place.update(Image(drawn.result().for_screen, alt=caption))
-
     def _fill_if_stopped(self, outcome: Any) -> None:
         if not outcome.success:
             self.fill()
+
+
+def figure_files(figures: Mapping[str, Shown]) -> dict[str, bytes]:
+    """By name: each figure's PNG, a PDF beside it, and one text file of all the captions."""
+    files = {}
+    paragraphs = []
+    for name, shown in figures.items():
+        path = PurePosixPath(name)
+        files[name] = shown.files.result().png
+        files[str(path.with_suffix(".pdf"))] = shown.files.result().pdf
+        paragraphs.append(f"{path.stem}\n{shown.caption}\n")
+    if paragraphs:
+        files[CAPTIONS] = "\n".join(paragraphs).encode()
+    return files

@@ -1,4 +1,4 @@
-"""A figure as an image: stamped with its kind of data, at print size or light for a screen."""
+"""A figure as files, stamped with its kind of data: PDF and PNG for print, and a light PNG."""
 
 import io
 import pickle
@@ -6,11 +6,15 @@ from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection, QuadMesh
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-DPI = 250
+DPI = 300
+SCREEN_DPI = 125
+DENSE = 2000  # points in a layer, beyond which a PDF holds it as an image
 MARGIN = 0.06  # inches
 STAMPS: dict[str, dict[str, Any]] = {
     "published": {"s": "Published data", "color": "0.45", "size": 6},
@@ -18,12 +22,18 @@ STAMPS: dict[str, dict[str, Any]] = {
     "own": {"s": "User's own data", "color": "0.45", "size": 6},
     "simulated": {"s": "SIMULATED DATA", "color": "#C1272D", "size": 9, "weight": "bold"},
 }
+# The same, as the last sentence of a caption.
+SENTENCES = {
+    "published": "The data are the authors' published ones.",
+    "elsewhere": "The data are real, but not the paper's.",
+    "own": "The data are the user's own.",
+    "simulated": "The data are simulated.",
+}
 
 
 class Drawn(NamedTuple):
-    """A figure as PNG files."""
-
-    for_print: bytes
+    png: bytes
+    pdf: bytes
     for_screen: bytes
 
 
@@ -40,9 +50,13 @@ def draw(figure: Figure, kind: str) -> Drawn:
     figure.text(1, 0, ha="right", va="top", **STAMPS[kind])
     figure.set_dpi(DPI)
     pixels = io.BytesIO()
-    figure.savefig(pixels, format="tiff", dpi=DPI, bbox_inches=_laid_out(figure))
+    # Or else savefig would give the figure a layout again, and work it out for each file.
+    with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        box = _laid_out(figure)
+        figure.savefig(pixels, format="tiff", dpi=DPI, bbox_inches=box)
+        pdf = _as_pdf(figure, box)
     image = Image.open(pixels).convert("RGB")
-    return Drawn(_for_print(image), _for_screen(image))
+    return Drawn(_as_png(image), pdf, _for_screen(image))
 
 
 def draw_copy(figure: bytes, kind: str, style: dict[Any, Any]) -> Drawn:
@@ -58,16 +72,38 @@ def warm_up() -> None:
     draw(figure, "own")
 
 
-def _for_print(image: Image.Image) -> bytes:
+def _as_png(image: Image.Image) -> bytes:
     png = io.BytesIO()
     image.save(png, "png", dpi=(DPI, DPI), compress_level=3)  # nearly as small as 6, and faster
     return png.getvalue()
 
 
+def _as_pdf(figure: Figure, box: Bbox) -> bytes:
+    """With TrueType fonts inside it, as journals ask, and the same bytes on every day."""
+    for ax in figure.axes:
+        for layer in [*ax.lines, *ax.collections]:
+            if _n_points(layer) > DENSE:
+                layer.set_rasterized(True)
+    pdf = io.BytesIO()
+    with plt.rc_context({"pdf.fonttype": 42}):
+        undated = {"CreationDate": None}
+        figure.savefig(pdf, format="pdf", dpi=DPI, bbox_inches=box, metadata=undated)
+    return pdf.getvalue()
+
+
+def _n_points(layer: Line2D | Collection) -> int:
+    if isinstance(layer, Line2D):
+        return len(layer.get_xydata())
+    if isinstance(layer, QuadMesh):
+        return layer.get_coordinates().size // 2
+    return len(layer.get_offsets()) + sum(map(len, layer.get_paths()))
+
+
 def _for_screen(image: Image.Image) -> bytes:
-    """A half-size, 256-colour PNG, which keeps a notebook under a megabyte."""
+    """A small, 256-colour PNG, which keeps a notebook under a megabyte."""
     png = io.BytesIO()
-    small = image.reduce(2).quantize(method=Image.Quantize.FASTOCTREE)
+    size = image.width * SCREEN_DPI // DPI, image.height * SCREEN_DPI // DPI
+    small = image.resize(size, Image.Resampling.BOX).quantize(method=Image.Quantize.FASTOCTREE)
     # The paper's shade is averaged with the edges of letters, which would leave it grey.
     small.putpalette([255 if level > 250 else level for level in small.getpalette() or ()])
     small.save(png, "png")
@@ -78,6 +114,5 @@ def _laid_out(figure: Figure) -> Bbox:
     """Fix the layout and return the box round it, which ``savefig`` would draw twice to find."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
-        figure.set_layout_engine(None)
+    figure.set_layout_engine(None)
     return figure.get_tightbbox().padded(MARGIN)

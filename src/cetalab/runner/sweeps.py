@@ -185,6 +185,6 @@ def _save(table: pd.DataFrame, out: Path) -> list[str]:
         figure = plot_sweep(table)
         if figure is not None:
             kind = "simulated" if "simulated" in kinds else min(kinds)
-            png = images.draw(images.closed(figure), kind).for_print
+            png = images.draw(images.closed(figure), kind).png
             notes += results_folder.put(out, FIGURE, png, keep_earlier=True)
     return notes
