@@ -27,10 +27,13 @@ class LiveParameters:
     """Checks the variables of a parameters cell, converts them in place, and watches them.
 
     The parameters are those that the cell sets. If a packaged notebook has the same ``name``, its
-    cell gives their types and defaults, and any others count as added.
+    cell gives their types and defaults, and any others count as added. ``presets`` holds, for a
+    switch such as ``quick``, what it makes of those that nobody has set; a later switch wins.
     """
 
-    def __init__(self, name: str, namespace: dict[str, Any], quick: Mapping[str, Any]) -> None:
+    def __init__(
+        self, name: str, namespace: dict[str, Any], presets: Mapping[str, Mapping[str, Any]]
+    ) -> None:
         self._namespace = namespace
         self._ours = parameters.declared(name) if name in packaged.notebook_paths() else {}
         in_cell = parameters.declared_in(_parameters_cell(namespace))
@@ -41,11 +44,14 @@ class LiveParameters:
         given = {name: namespace[name] for name in self.known if name in namespace}
         self._as_typed = copy.deepcopy(given)
         values = parameters.checked(given, self.known)
-        if values.get("quick"):
-            at_default = [name for name in values if values[name] == self.known[name].default]
-            values |= {name: quick[name] for name in at_default if name in quick}
-        # When this cell runs again, what `quick` chose is in the variables already.
-        chosen = {name: values[name] for name in values if not self._is_quick(name, values, quick)}
+        preset: dict[str, Any] = {}
+        for switch in filter(values.get, presets):
+            preset |= presets[switch]
+        at_default = {name for name in values if values[name] == self.known[name].default}
+        unchosen = at_default - self._injected()
+        values |= {name: value for name, value in preset.items() if name in unchosen}
+        # When this cell runs again, what a switch chose is in the variables already.
+        chosen = dict(pair for pair in values.items() if pair not in preset.items())
         parameters.check_fit_the_data(chosen, self.known)
         namespace.update(values)
         self._converted = copy.deepcopy(values)
@@ -65,16 +71,12 @@ class LiveParameters:
         return self._unlike(self._converted)
 
     def edited(self) -> set[str]:
-        """The same, but for running the parameters cell again, which only undoes ``quick``."""
+        """The same, but for running the parameters cell again, which only undoes a switch."""
         return self.moved() & self._unlike(self._as_typed)
 
     def refuse_slips(self) -> None:
         """Refuse a name like a parameter's that was given a value, and then never used."""
         self._refuse(self._slips(PERHAPS_A_SLIP))
-
-    @staticmethod
-    def _is_quick(name: str, values: Mapping[str, Any], quick: Mapping[str, Any]) -> bool:
-        return bool(values.get("quick")) and name in quick and values[name] == quick[name]
 
     def _unlike(self, values: Mapping[str, Any]) -> set[str]:
         return {name for name in values if not _is_same(self._namespace.get(name), values[name])}
@@ -83,11 +85,16 @@ class LiveParameters:
         others = {name: self.known[name] for name in self.known if name not in names}
         parameters.checked(dict.fromkeys(names), others)
 
+    def _injected(self) -> set[str]:
+        """The names that papermill was given."""
+        cells = [cell for cell in _history(self._namespace) if cell.startswith(INJECTED)]
+        return {name for cell in cells for name in parameters.declared_in(cell)}
+
     def _only_injected(self) -> list[str]:
         """papermill only warns about a misspelt name."""
-        cells = [cell for cell in _history(self._namespace) if cell.startswith(INJECTED)]
-        names = [name for cell in cells for name in parameters.declared_in(cell)]
-        return [name for name in names if name in self._namespace and name not in self.known]
+        return sorted(
+            name for name in self._injected() - set(self.known) if name in self._namespace
+        )
 
     def _slips(self, cutoff: float) -> list[str]:
         cells = _history(self._namespace)

@@ -53,8 +53,9 @@ class Run:
         defaults and its scorecard.
     namespace
         The notebook's ``globals()``. Parameters that arrived as text are converted in place.
-    quick
-        What ``quick = True`` makes of the parameters that are still at their defaults.
+    quick, paper
+        What ``quick = True`` and ``paper = True`` make of the parameters that are still at their
+        defaults. ``paper`` holds each setting of the published method that is not our default.
 
     Attributes
     ----------
@@ -65,11 +66,19 @@ class Run:
     """
 
     def __init__(
-        self, notebook: str, namespace: dict[str, Any], *, quick: Mapping[str, Any] | None = None
+        self,
+        notebook: str,
+        namespace: dict[str, Any],
+        *,
+        quick: Mapping[str, Any] | None = None,
+        paper: Mapping[str, Any] | None = None,
     ) -> None:
         if not re.fullmatch(r"\w[\w -]*", notebook):
             raise InputError(f"Name the run with letters, digits, _ and -, not as {notebook!r}.")
-        self._live = LiveParameters(notebook, namespace, quick or {})
+        self._papers = paper or {}
+        self._live = LiveParameters(
+            notebook, namespace, {"paper": self._papers, "quick": quick or {}}
+        )
         self.notebook = notebook
         self.parameters = self._live.values
         self.changed = self._live.changed
@@ -206,6 +215,24 @@ class Run:
             plain = result.item() if isinstance(result, np.generic) else result
             self._keep("headline", name, None if pd.isna(plain) else plain)
 
+    def conclude(self, conclusion: str, *, beyond: Sequence[str] = ()) -> None:
+        """Say what this run found, here and in the report.
+
+        Parameters
+        ----------
+        conclusion
+            A few sentences that answer the notebook's question, for the data that it used.
+        beyond
+            What real data shows that the paper does not say, the most important first.
+        """
+        self._keep("conclusion", "conclusion", conclusion)
+        self._keep("conclusion", "beyond", list(beyond))
+        parts = [f"**Conclusion.** {_escaped(conclusion)}"]
+        if beyond:
+            parts += ["**Beyond the paper:**", *(f"- {_escaped(each)}" for each in beyond)]
+        plain = "\n".join([conclusion, *beyond])
+        display({"text/markdown": "\n\n".join(parts), "text/plain": plain}, raw=True)
+
     def text(self, text: str | None, name: str) -> None:
         """Keep a page or any other text among the tables, under a name that has its suffix."""
         if text is not None:
@@ -259,24 +286,29 @@ class Run:
         self._check_is_of_one_piece()
         self._gallery.fill()
         claims = scorecard.read_claims(self.notebook)
-        card = scorecard.judge(claims, ours or {}, kind=self.origin.kind, changed=self.changed)
+        unlike = {name for name, value in self._papers.items() if self.parameters[name] != value}
+        card = scorecard.judge(
+            claims,
+            ours or {},
+            kind=self.origin.kind,
+            changed=[name for name in self.changed if name in unlike or name not in self._papers],
+            unlike_the_paper=unlike,
+        )
         self._hold(self.origin)
         try:
             self._write(card, ends_here)
         finally:
             self._release()
         _say(ends_here)
-        if card.empty:
-            return
-        totals = ", ".join(f"{n} {verdict}" for verdict, n in scorecard.totals(card).items())
-        print(f"{len(card)} published values: {totals}")
-        is_shown = (claims["headline"] != "") | (card["verdict"] == "differs")
-        if self.origin.kind != "published":
-            print(self.origin.notice)
-            is_shown = card["ours"] != ""
-        if is_shown.any():
+        if self.origin.kind == "published":
+            print(*scorecard.sums(card.to_dict("records")), sep="\n")
+            shown = card[(card["group"] == scorecard.MAIN) | (card["verdict"] == "differs")]
+        else:
+            shown = card[card["ours"] != ""]
+            _say(self.origin.notice if len(card) else "")
+        if len(shown):
             with pd.option_context(*WHOLE_CELLS):
-                display(card[is_shown].set_index("claim"))
+                display(shown.set_index("claim").drop(columns="group"))
 
     @property
     def _source(self) -> Source[Any]:
@@ -447,4 +479,4 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
 
 def _escaped(text: str) -> str:
     """A file's name must not be read as Markdown or HTML."""
-    return re.sub(r"[<>&*_\[\]$\\]", lambda match: f"&#{ord(match[0])};", text)
+    return re.sub(r"[<>&*_`~\[\]$\\]", lambda match: f"&#{ord(match[0])};", text)

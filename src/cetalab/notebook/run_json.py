@@ -49,6 +49,8 @@ def record_of(
         "versions": versions,
         "input_sha256": {name: sha256 for name, (_, sha256) in inputs.items()},
         "headlines": kept.of_kind("headline"),
+        "conclusion": kept.of_kind("conclusion").get("conclusion", ""),
+        "beyond": kept.of_kind("conclusion").get("beyond", []),
         "verdicts": verdicts,
         "ends_here": ends_here,
         "figures": {name: shown.caption for name, shown in figures.items()},

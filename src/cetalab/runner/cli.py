@@ -51,13 +51,16 @@ Data = Annotated[
 ]
 Out = Annotated[list[str] | None, typer.Option(help="Output folder (default: results).")]
 Quick = Annotated[bool, typer.Option("--quick", help="Fewer trees and repeats.")]
+Paper = Annotated[bool, typer.Option("--paper", help="Set every parameter as the paper did.")]
 
 
-def _as_parameters(data: Data, out: Out, quick: bool) -> list[tuple[str, Any]]:
+def _as_parameters(data: Data, out: Out, quick: bool, paper: bool) -> list[tuple[str, Any]]:
     pairs: list[tuple[str, Any]] = [("data", value) for value in data or []]
     pairs += [("out", value) for value in out or []]
     if quick:
         pairs.append(("quick", "true"))
+    if paper:
+        pairs.append(("paper", "true"))
     return pairs
 
 
@@ -66,6 +69,7 @@ def run(
     arguments: Arguments = None,
     data: Data = None,
     quick: Quick = False,
+    paper: Paper = False,
     out: Out = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Stop after the inventory of your files.")
@@ -81,7 +85,7 @@ def run(
     from cetalab.runner.plan import as_dry_run, plan, split_arguments
 
     with _errors_without_traceback():
-        jobs = plan(*split_arguments(arguments or [], _as_parameters(data, out, quick)))
+        jobs = plan(*split_arguments(arguments or [], _as_parameters(data, out, quick, paper)))
 
         from cetalab.runner.execute import run_all
 
@@ -97,6 +101,7 @@ def sweep(
     ],
     data: Data = None,
     quick: Quick = False,
+    paper: Paper = False,
     out: Out = None,
 ) -> None:
     """Run a notebook for each value of a parameter, and compare its headline results.
@@ -107,7 +112,7 @@ def sweep(
     from cetalab.runner.plan import split_arguments
 
     with _errors_without_traceback():
-        words, given = split_arguments(arguments, _as_parameters(data, out, quick))
+        words, given = split_arguments(arguments, _as_parameters(data, out, quick, paper))
         if len(words) < 3:
             raise InputError("Give a notebook, a parameter and its values: NAME KEY VALUE ...")
         table = sweeps.run_sweep(words[0], words[1], words[2:], given, step_by_step=True)
@@ -164,6 +169,7 @@ def fetch_for_run(
     arguments: Arguments = None,
     data: Data = None,
     quick: Quick = False,
+    paper: Paper = False,
     out: Out = None,
     dry_run: Annotated[bool, typer.Option("--dry-run")] = False,
 ) -> None:
@@ -173,7 +179,7 @@ def fetch_for_run(
     from cetalab.runner.plan import split_arguments, studies_to_fetch
 
     try:
-        names, given = split_arguments(arguments or [], _as_parameters(data, out, quick))
+        names, given = split_arguments(arguments or [], _as_parameters(data, out, quick, paper))
         studies = studies_to_fetch(names, given)
     except InputError:  # which the run itself is about to report
         return
@@ -189,12 +195,17 @@ def fetch_for_run(
 
 
 @app.command()
-def copy(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def copy(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    solutions: Annotated[
+        bool, typer.Option(help="Whether to keep the exercises' solutions and the plans' answers.")
+    ] = True,
+) -> None:
     """Put editable notebooks in a folder."""
     from cetalab.runner.copying import copy_notebooks
 
     with _errors_without_traceback():
-        for line in copy_notebooks(folder.expanduser()):
+        for line in copy_notebooks(folder.expanduser(), solutions=solutions):
             typer.echo(line)
     typer.echo(f'Open them with: jupyter lab "{folder}"')
 

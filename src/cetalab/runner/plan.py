@@ -11,7 +11,7 @@ from cetalab.io.tables import TABLE_SUFFIXES
 from cetalab.notebook import origins, parameters
 from cetalab.runner.studies import AUDIO_NOTEBOOKS, GENERAL, NOTEBOOKS, STUDIES, STUDY_OF
 
-OPTIONS = ["--data", "--quick", "--out", "--dry-run"]
+OPTIONS = ["--data", "--quick", "--paper", "--out", "--dry-run"]
 ALWAYS_FOLLOWS = "locate_singers"  # even beside the published files, it needs the first's notes
 CHOOSES_BY_NAME = "classify_feeding"  # its model is a classifier's name; the others' is a file
 
