@@ -8,9 +8,9 @@ from importlib import import_module
 import pandas as pd
 import pytest
 
-from cetalab.notebook.packaged import ROOT, notebook_path
+from cetalab.notebook.packaged import ROOT
 from cetalab.runner import reference
-from cetalab.runner.studies import NOTEBOOKS, STUDIES
+from cetalab.runner.studies import STUDIES
 
 
 def page(name):
@@ -37,12 +37,6 @@ def test_each_listed_function_has_those_arguments():
         assert set(re.findall(r"\w+", arguments)) <= set(known), name
 
 
-def test_each_table_of_the_papers_is_written_by_a_notebook():
-    sources = "".join(notebook_path(name).read_text(encoding="utf-8") for name in NOTEBOOKS)
-    names = re.findall(r"`(\w+)\.csv`", page("papers.md"))
-    assert names and not [name for name in names if f'\\"{name}\\"' not in sources]
-
-
 def test_the_reference_is_current_and_explains_every_name():
     assert reference.page() == page("reference.md"), "make refresh"
     for module, names in reference.names_in_notebooks().items():
@@ -57,10 +51,3 @@ def test_links_lead_somewhere():
     for path in [ROOT / "README.md", ROOT / "data/README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8")):
             assert (path.parent / target).exists(), f"{path.name}: {target}"
-
-
-def test_the_readme_has_the_scorecards_totals():
-    counts = pd.read_csv(ROOT / "figures/scorecard.csv")["verdict"].value_counts()
-    totals = f"Of {counts.sum()} published values, **{counts['reproduced']} are reproduced, "
-    totals += f"{counts['differs']} differ and {counts['not checked']} are not checked**"
-    assert totals in (ROOT / "README.md").read_text(encoding="utf-8")

@@ -363,3 +363,21 @@ def test_a_long_table_is_saved_in_pieces_and_none_of_an_earlier_run_is_left(tmp_
             assert set(saved["data_origin"]) <= {"simulated"}
         read_next = {path.name for path in origins.of_path(folder.parent).files}
         assert "n.parquet" in read_next and "n_001.csv" not in read_next
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, (1, 1, 1)),
+        ({"paper": True}, (2, 2, 1)),
+        ({"paper": True, "quick": True}, (2, 3, 3)),
+        ({"paper": True, "a": 7}, (7, 2, 1)),
+        ({"paper": True, "a": 1}, (1, 2, 1)),
+    ],
+)
+def test_paper_and_quick_set_only_what_the_user_did_not(given, expected):
+    declared = {"paper": False, "quick": False, "a": 1, "b": 1, "c": 1}
+    cells = ["\n".join(f"{k} = {v}" for k, v in each.items()) for each in (declared, given)]
+    namespace = declared | given | {"In": [cells[0], f"# Parameters\n{cells[1]}"]}
+    Run("mine", namespace, paper={"a": 2, "b": 2}, quick={"b": 3, "c": 3})
+    assert (namespace["a"], namespace["b"], namespace["c"]) == expected

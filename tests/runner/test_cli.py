@@ -1,5 +1,6 @@
 import re
 
+import nbformat
 import pandas as pd
 import papermill
 import pytest
@@ -86,8 +87,19 @@ def test_copy_leaves_an_edited_notebook_alone(cetalab, tmp_path):
     assert (folder / "00_start.ipynb").read_text() == "my answers"
 
 
-def test_copied_notebooks_and_their_manual_link_only_to_what_is_there(cetalab, tmp_path):
-    cetalab("copy", tmp_path)
+def test_a_copy_for_students_lacks_the_solutions_and_nothing_else(cetalab, tmp_path):
+    cetalab("copy", tmp_path / "all")
+    cetalab("copy", tmp_path / "class", "--no-solutions")
+    for whole in tmp_path.glob("all/*.ipynb"):
+        cells = nbformat.read(whole, 4).cells
+        kept = [cell.id for cell in cells if "Solution</summary>" not in cell.source]
+        assert [cell.id for cell in nbformat.read(tmp_path / "class" / whole.name, 4).cells] == kept
+    assert not (tmp_path / "class/docs/teaching.md").exists()
+
+
+@pytest.mark.parametrize("option", ["--solutions", "--no-solutions"])
+def test_copied_notebooks_and_their_manual_link_only_to_what_is_there(cetalab, tmp_path, option):
+    cetalab("copy", tmp_path, option)
     for path in [*tmp_path.glob("*.ipynb"), *tmp_path.glob("docs/*.md")]:
         links = re.findall(r"\]\((?!http)([\w./-]+\.\w+)[)#]", path.read_text(encoding="utf-8"))
         assert links or path.suffix == ".md", path.name

@@ -5,8 +5,9 @@ import pickle
 from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import Collection, QuadMesh
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
@@ -56,7 +57,7 @@ def draw(figure: Figure, kind: str) -> Drawn:
         figure.savefig(pixels, format="tiff", dpi=DPI, bbox_inches=box)
         pdf = _as_pdf(figure, box)
     image = Image.open(pixels).convert("RGB")
-    return Drawn(_as_png(image), pdf, _for_screen(image))
+    return Drawn(_as_png(image), pdf, for_screen(image))
 
 
 def draw_copy(figure: bytes, kind: str, style: dict[Any, Any]) -> Drawn:
@@ -91,15 +92,16 @@ def _as_pdf(figure: Figure, box: Bbox) -> bytes:
     return pdf.getvalue()
 
 
-def _n_points(layer: Line2D | Collection) -> int:
+def _n_points(layer: Any) -> int:
+    """Of a line or a collection."""
     if isinstance(layer, Line2D):
-        return len(layer.get_xydata())
+        return np.size(layer.get_xdata())
     if isinstance(layer, QuadMesh):
-        return layer.get_coordinates().size // 2
+        return np.size(layer.get_coordinates()) // 2
     return len(layer.get_offsets()) + sum(map(len, layer.get_paths()))
 
 
-def _for_screen(image: Image.Image) -> bytes:
+def for_screen(image: Image.Image) -> bytes:
     """A small, 256-colour PNG, which keeps a notebook under a megabyte."""
     png = io.BytesIO()
     size = image.width * SCREEN_DPI // DPI, image.height * SCREEN_DPI // DPI

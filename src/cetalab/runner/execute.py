@@ -26,12 +26,13 @@ from nbformat import NotebookNode
 from cetalab.compute.progress import IN_TERMINAL
 from cetalab.compute.threads import HAS_SPARE_CORE
 from cetalab.errors import InputError
-from cetalab.notebook import results_folder, staging
+from cetalab.notebook import results_folder, scorecard, staging
 from cetalab.notebook.origins import NOTICE, locate
 from cetalab.notebook.packaged import notebook_path
 from cetalab.runner import html_pages
 from cetalab.runner.plan import Job
 from cetalab.runner.report import PAGE, write_report
+from cetalab.runner.report.runs import Finished
 from cetalab.runner.studies import STUDY_OF
 
 CLOSING = "## Your own", "## Exercises", "## References"  # sections with nothing to wait for
@@ -156,10 +157,12 @@ def execute(job: Job, *, step_by_step: bool) -> bool:
     results_folder.remove(job.out, unfinished)
     _say_all(notes)
     done = "Finished" if step_by_step else f"{source.stem} finished"
-    done += f" in {time.monotonic() - started:.0f} s"
-    if any(record["verdicts"].values()) and not job.is_dry:
-        done += ": " + ", ".join(f"{n} {verdict}" for verdict, n in record["verdicts"].items())
-    _say(f"  {done}.")
+    _say(f"  {done} in {time.monotonic() - started:.0f} s.")
+    if record["conclusion"]:
+        _say(textwrap.fill(record["conclusion"], 100, initial_indent="  ", subsequent_indent="  "))
+    if job.origin.kind == "published" and not job.is_dry:
+        for sentence in scorecard.sums(Finished(job.folder, record).scorecard):
+            _say(f"  {sentence}")
     return True
 
 

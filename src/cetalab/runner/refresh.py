@@ -1,17 +1,24 @@
-"""Rewrite the committed notebooks and figures from a run on the published data."""
+"""Rewrite the committed notebooks, figures and findings from a run on the published data."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
+from PIL import Image
 
 from cetalab.errors import InputError
 from cetalab.notebook.packaged import IN_CHECKOUT, ROOT, notebook_path
+from cetalab.plotting import images
 from cetalab.runner import reference, verdicts
 from cetalab.runner.execute import run_all
 from cetalab.runner.plan import plan
-from cetalab.runner.studies import NOTEBOOKS, STUDIES, STUDY_OF
+from cetalab.runner.report import findings, papers
+from cetalab.runner.report.runs import Finished, finished_in
+from cetalab.runner.studies import NOTEBOOKS, STUDIES
+
+README_MARKS = "<!-- findings -->\n", "<!-- /findings -->"
 
 
 def refresh_checkout() -> bool:
@@ -23,19 +30,50 @@ def refresh_checkout() -> bool:
     with TemporaryDirectory() as scratch:
         if not run_all(plan([], {"data": "published", "out": scratch})):
             return False
-        for study in STUDIES:
-            shutil.rmtree(ROOT / "figures" / study, ignore_errors=True)
-        for name in NOTEBOOKS:
-            committed = notebook_path(name)
-            nbformat.write(_without_run_details(Path(scratch, name, committed.name)), committed)
-        for name, study in STUDY_OF.items():
-            folder = Path(scratch, name)
-            shutil.copytree(folder / "figures", ROOT / "figures" / study, dirs_exist_ok=True)
-        card = verdicts.scorecard_of(Path(scratch))
-        card.to_csv(verdicts.COMMITTED, index=False, lineterminator="\n")
-    (ROOT / reference.PAGE).write_text(reference.page(), encoding="utf-8", newline="\n")
-    print(f"Rewrote notebooks/, figures/ and {reference.PAGE}.")
+        copy_from(Path(scratch))
+    print("Rewrote notebooks/, figures/, the findings and the manual's lists.")
     return True
+
+
+def copy_from(out: Path) -> None:
+    """Take all that is committed from a full run's results."""
+    runs = finished_in(out)
+    for name in NOTEBOOKS:
+        committed = notebook_path(name)
+        nbformat.write(_without_run_details(out / name / committed.name), committed)
+    for study, names in STUDIES.items():
+        _copy_study(papers.read_paper(study), [runs[name] for name in names])
+    verdicts.scorecard_of(out).to_csv(verdicts.COMMITTED, index=False, lineterminator="\n")
+    _write(ROOT / reference.PAGE, reference.page())
+    _write(ROOT / papers.INDEX, papers.index_page())
+    begin, end = README_MARKS
+    before, _, rest = (ROOT / "README.md").read_text(encoding="utf-8").partition(begin)
+    _write(ROOT / "README.md", before + begin + findings.in_brief() + rest[rest.index(end) :])
+
+
+def _copy_study(paper: papers.Paper, runs: Sequence[Finished]) -> None:
+    """Its figures with their captions, the paper's tables, and its findings."""
+    folder = ROOT / "figures" / paper.study
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    page = [f"# {paper.topic}: the figures and their captions"]
+    for run in runs:
+        page.append(f"## {run.title}")
+        for name, caption in run.record["figures"].items():
+            png = run.folder / name
+            pdf = png.with_suffix(".pdf")
+            shutil.copy(png, folder)
+            shutil.copy(pdf, folder)
+            page += [f"### {png.stem}", f"![]({png.name})", f"{caption} [PDF]({pdf.name})"]
+        for table in (t for item in paper.items if item.notebook == run.name for t in item.tables):
+            shutil.copy(run.folder / "tables" / f"{table}.csv", folder)
+    _write(folder / "README.md", "\n\n".join(page) + "\n")
+    with Image.open(folder / f"{paper.picture}.png") as picture:
+        findings.commit(paper.study, findings.findings_of(paper, runs), images.for_screen(picture))
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8", newline="\n")
 
 
 def _without_run_details(executed: Path) -> nbformat.NotebookNode:
