@@ -13,13 +13,8 @@ from cetalab.notebook.source import Source
 from cetalab.whistles.extras.contour_accuracy import SILBIDO
 from cetalab.whistles.extras.ridges import USUAL_SEARCH, Search, find_paths
 from cetalab.whistles.measurement.measuring import boxes_of
-from cetalab.whistles.measurement.spectrograms import (
-    PAPERS_RESOLUTION,
-    Resolution,
-    over_the_noise,
-    spectrogram,
-)
-from cetalab.whistles.measurement.tracing import trace
+from cetalab.whistles.measurement.spectrograms import PAPERS_RESOLUTION, Resolution, over_the_noise
+from cetalab.whistles.measurement.tracing import best_path, checked_spectrogram
 
 MOST_BOXES = 12  # that are traced and compared
 GLANCE_S = 5  # of sound that is searched at a time
@@ -62,8 +57,9 @@ def example_box(
 
 def _merit(box: Box, resolution: Resolution) -> tuple[bool, float]:
     """Whether a box's whistle is alone in it, and then how long and clear it is."""
-    contour = trace(**box, resolution=resolution)
-    loudest_hz = spectrogram(**box, resolution=resolution).idxmax("frequency_hz").to_numpy()
+    snr_db = checked_spectrogram(**box, resolution=resolution)
+    contour = best_path(snr_db)
+    loudest_hz = snr_db.idxmax("frequency_hz").to_numpy()
     is_loudest = abs(contour["frequency_hz"] - loudest_hz) <= SILBIDO.within_hz
     # Its weaker points count, so that a path that strays from its ridge loses.
     return is_loudest.mean() >= ALONE, contour["snr_db"].quantile(0.1) * len(contour)

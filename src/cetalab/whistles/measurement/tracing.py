@@ -111,9 +111,20 @@ def trace(
     contour
         A row for each frame: ``time_s``, ``frequency_hz``, and the ``snr_db`` there.
     """
-    file = as_audio(path)
     box = {"begin_s": begin_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
-    if not (0 < end_s - begin_s <= LONGEST_BOX_S and high_hz > low_hz):
+    snr_db = checked_spectrogram(path, **box, channel=channel, resolution=resolution)
+    contour = with_levels(tracer(snr_db), snr_db, needs=["time_s", "frequency_hz"])
+    if len(contour) < MIN_POINTS:
+        raise InputError(f"{describe_box(**box)} gave a trace of under {MIN_POINTS} points.")
+    return contour
+
+
+def checked_spectrogram(
+    path: Sound, *, channel: int, resolution: Resolution, **box: float
+) -> xr.DataArray:
+    """The `spectrogram` of a box, which is refused if no whistle could be traced in it."""
+    file = as_audio(path)
+    if not (0 < box["end_s"] - box["begin_s"] <= LONGEST_BOX_S and box["high_hz"] > box["low_hz"]):
         raise InputError(
             f"{describe_box(**box)} must end after it begins, within {LONGEST_BOX_S} s, and its "
             "top be above its bottom."
@@ -128,10 +139,7 @@ def trace(
         raise InputError(
             f"{describe_box(**box)} lies where channel {channel} of {file.path.name} is dead."
         )
-    contour = with_levels(tracer(snr_db), snr_db, needs=["time_s", "frequency_hz"])
-    if len(contour) < MIN_POINTS:
-        raise InputError(f"{describe_box(**box)} gave a trace of under {MIN_POINTS} points.")
-    return contour
+    return snr_db
 
 
 def _changes_voice(field: Field, path: np.ndarray) -> bool:
