@@ -1,5 +1,6 @@
 """Mend ridges by their course: undo a swap where two whistles meet, and join the pieces of one."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -51,6 +52,13 @@ class Piece(NamedTuple):
         return type(self)(self.first_frame, path, self.evidence + later.evidence)
 
 
+class Link(NamedTuple):
+    chain: int  # its number
+    head: Piece  # what is kept of that chain
+    tail: Piece  # and of the piece that carries it on
+    miss: float
+
+
 def joined(ridges: Ridges) -> Ridges:
     """With each ridge carried on into whatever best continues its course."""
     columns = (ridges.first_frames.tolist(), ridges.paths(), ridges.evidence.tolist())
@@ -90,22 +98,25 @@ def _chained(pieces: list[Piece]) -> list[Piece]:
     open_ends: list[int] = []
     for piece in pieces:
         open_ends = [n for n in open_ends if piece.first_frame - chains[n].stop < LONGEST_HIDDEN]
-        links = [
-            (miss, n, head, tail)
-            for n in open_ends
-            if chains[n].stop - piece.first_frame < LONGEST_GAP and _are_alike(chains[n], piece)
-            for head, tail in _with_and_without_hooks(chains[n], piece)
-            if (miss := _miss(head.path, tail.path, tail.first_frame - head.stop + 1)) < NO_LINK
-            and _is_short_or_hidden(chains[n], piece, pieces)
-        ]
-        best = min(links, key=lambda link: link[0], default=None)
-        if best is not None:
-            _, n, head, tail = best
-            chains[n] = head.then(tail)
+        links = [link for n in open_ends for link in _links(n, chains[n], piece, pieces)]
+        if links:
+            best = min(links, key=lambda link: link.miss)
+            chains[best.chain] = best.head.then(best.tail)
         else:
             open_ends.append(len(chains))
             chains.append(piece)
     return chains
+
+
+def _links(number: int, chain: Piece, piece: Piece, pieces: list[Piece]) -> Iterator[Link]:
+    """The ways in which a piece may carry on the chain of that number."""
+    overlap = chain.stop - piece.first_frame
+    if overlap >= LONGEST_GAP or not _are_alike(chain, piece):
+        return
+    for head, tail in _with_and_without_hooks(chain, piece):
+        miss = _miss(head.path, tail.path, tail.first_frame - head.stop + 1)
+        if miss < NO_LINK and _is_short_or_hidden(chain, piece, pieces):
+            yield Link(number, head, tail, miss)
 
 
 def _is_short_or_hidden(earlier: Piece, later: Piece, pieces: list[Piece]) -> bool:
