@@ -84,8 +84,9 @@ def test_a_period_has_the_whistles_that_begin_in_it_and_only_its_own_effort(fold
         whistles.load_recordings(folder, start=f"{NOON}:06", end="2019-08-06 12:01")
 
 
-@pytest.mark.parametrize("start", ["2019-08-06 12:00:03", "2019-08-06 12:01"])
+@pytest.mark.parametrize("start", [f"{NOON}:01.2", f"{NOON}:03", "2019-08-06 12:01"])
 def test_corrections_and_decisions_of_another_period_are_passed_over(folder, write, start):
+    """The first period begins after the whistle does, but before its middle."""
     points = "".join(f"{ms},1234\n" for ms in range(1000, 1600, 10))
     mended = write(
         "Time [ms],Peak Frequency [Hz]\n" + points, "mended/sel_bay 20190806_120000_1_ROCCA.csv"
@@ -100,3 +101,14 @@ def test_corrections_and_decisions_of_another_period_are_passed_over(folder, wri
     checked = whistles.with_decisions(corrected, decisions, source)
     assert problems == checked.problems == []
     pd.testing.assert_frame_equal(checked.contours, traced)
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["bay 20190806_120100 at 2.500 s, 7500 Hz", "sea at 2.500 s, 7500 Hz", "by the buoy"],
+)
+def test_a_decision_on_no_contour_is_reported_within_a_period_too(folder, write, place):
+    decisions = write(f'place,class,model_call,sample\n"{place}",noise,,\n')
+    source = whistles.load_recordings(folder, start=f"{NOON}:03")
+    (problem,) = whistles.with_decisions(whistles.trace_all(source)[0], decisions, source).problems
+    assert problem.what == f"Line 2: there is no contour in {place}."

@@ -6,6 +6,7 @@ import pandas as pd
 
 from cetalab.io.period import Period
 from cetalab.notebook.source import Source
+from cetalab.whistles.measurement.tracing import LONGEST_BOX_S
 
 
 def within(period: Period, source: Source[pd.DataFrame]) -> Source[pd.DataFrame]:
@@ -42,3 +43,19 @@ def begins_inside(boxes: pd.DataFrame, files: pd.DataFrame) -> pd.Series:
     from_s = boxes["path"].map(files["from_s"])
     to_s = boxes["path"].map(files["to_s"])
     return boxes["begin_s"].clip(lower=0).between(from_s, to_s, inclusive="left")
+
+
+def may_begin_outside(middles: pd.DataFrame, source: Source[pd.DataFrame]) -> pd.Series:
+    """Whether `begins_inside` may fail for a whistle of which only the middle is known.
+
+    ``middles`` has the ``name`` of each one's file, and its ``time_s`` there.
+    """
+    files = source.data
+    is_elsewhen = middles["name"].isin(source.given["elsewhen"])
+    if "from_s" not in files:
+        return is_elsewhen
+    paths = middles["name"].map(pd.Series(files.index, files["name"]))
+    latest = pd.DataFrame({"path": paths, "begin_s": middles["time_s"]})
+    earliest = latest.assign(begin_s=latest["begin_s"] - LONGEST_BOX_S / 2)
+    is_surely_inside = begins_inside(earliest, files) & begins_inside(latest, files)
+    return is_elsewhen | (paths.notna() & ~is_surely_inside)

@@ -13,6 +13,7 @@ from cetalab.io.table_cells import folded
 from cetalab.notebook.source import Source
 from cetalab.review.sampling import MODEL_CALL, SAMPLE
 from cetalab.whistles.extras.contour_accuracy import SILBIDO
+from cetalab.whistles.io.periods import may_begin_outside
 from cetalab.whistles.measurement.contours import Contours, by_whistle, edited, points_of
 
 WHISTLE = "whistle"
@@ -76,8 +77,9 @@ def with_decisions(
         none = pd.DataFrame(columns=[CLASS, MODEL_CALL, SAMPLE, WHISTLE]).rename_axis(PLACE)
         return Reviewed(contours, none, none, [])
     rows = _read(Path(path))
-    rows[WHISTLE] = _contours_at(rows, contours, source)
-    is_lost = rows[WHISTLE].isna() & ~_is_outside_period(rows[PLACE], source)
+    places = _parsed(rows[PLACE])
+    rows[WHISTLE] = _contours_at(places, contours, source)
+    is_lost = rows[WHISTLE].isna() & ~may_begin_outside(places, source)
     problems = [
         Problem(str(path), f"Line {line}: there is no contour in {place}.", "decision left out")
         for line, place in rows.loc[is_lost, PLACE].items()
@@ -108,18 +110,16 @@ def _read(path: Path) -> pd.DataFrame:
     return rows[rows[CLASS] != ""]
 
 
-def _is_outside_period(places: pd.Series, source: Source[pd.DataFrame]) -> pd.Series:
+def _parsed(places: pd.Series) -> pd.DataFrame:
+    """The ``name``, ``time_s`` and ``frequency_hz`` of each; NaN if it is not worded as a place."""
     parts = places.astype("str").str.extract(IN_PLACE)
-    bounds_s = source.data.set_index("name").reindex(parts["name"], columns=["from_s", "to_s"])
-    from_s, to_s = bounds_s.to_numpy(float).T
-    time_s = parts["time_s"].astype(float)
-    return parts["name"].isin(source.given["elsewhen"]) | (time_s < from_s) | (time_s >= to_s)
+    return parts.astype({"time_s": float, "frequency_hz": float})
 
 
-def _contours_at(rows: pd.DataFrame, contours: Contours, source: Source[pd.DataFrame]) -> pd.Series:
-    places = rows[PLACE].astype("str").str.extract(IN_PLACE).dropna()
-    places = places.astype({"time_s": float, "frequency_hz": float})
-    whistle = pd.Series(None, rows.index, dtype="str")
+def _contours_at(
+    places: pd.DataFrame, contours: Contours, source: Source[pd.DataFrame]
+) -> pd.Series:
+    whistle = pd.Series(None, places.index, dtype="str")
     for name, own in places.groupby("name"):
         in_file = points_of(contours, path=source.data.index[source.data["name"] == name])
         spans = in_file.groupby("whistle")["time_s"].agg(["min", "max"])
