@@ -102,9 +102,12 @@ def count_classes(
 
 
 @step
-def count_by_pairs(n_rows: np.uint64, counter: Counter) -> np.uint64:
-    """Keep each row's rank in ``cuts``, and say how many. The counts must fit in 32 bits."""
+def count_by_pairs(ranks: np.ndarray, rows: np.ndarray, counter: Counter) -> np.uint64:
+    """Put each row's rank in ``cuts``, and say how many. The counts must fit in 32 bits."""
     cuts = counter.cuts
+    n_rows = u64(len(rows))
+    for i in range(n_rows):
+        cuts[i] = ranks[rows[i]]
     store(cuts, n_rows, repeated(BEYOND, WIDTH))
     for start in range(ZERO, n_rows, u64(WIDTH)):
         some = load(cuts, start, WIDTH)
@@ -116,16 +119,18 @@ def count_by_pairs(n_rows: np.uint64, counter: Counter) -> np.uint64:
 
 
 @step
-def count_by_rank(n_rows: np.uint64, counter: Counter, n_words: np.uint64) -> np.uint64:
-    """Replace the rows' ranks in ``cuts`` by the distinct ones in order; say how many."""
+def count_by_rank(
+    ranks: np.ndarray, rows: np.ndarray, counter: Counter, n_words: np.uint64
+) -> np.uint64:
+    """Put the rows' distinct ranks in ``cuts``, in order, and say how many."""
     by_rank = counter.by_rank
     met = counter.met
     cuts = counter.cuts
     for word in range(n_words):
         sums = by_rank[word]
         shares = counter.shares[word]
-        for i in range(n_rows):
-            rank = cuts[i]
+        for i in range(u64(len(rows))):
+            rank = ranks[rows[i]]
             sums[rank] += shares[i]
             met[rank] = SET
     n_met = ZERO
@@ -165,13 +170,10 @@ def best_cut(
     The score's last bits are replaced by the rank, scrambled by ``salt``. One maximum then finds
     the cut without a branch, and settles ties at random.
     """
-    n_rows = u64(len(rows))
-    for i in range(n_rows):
-        counter.cuts[i] = ranks[rows[i]]
-    if n_rows <= FEW_ROWS and mixture.n_classes * mixture.bits <= 32:
-        n_cuts = count_by_pairs(n_rows, counter)
+    if len(rows) <= FEW_ROWS and mixture.n_classes * mixture.bits <= 32:
+        n_cuts = count_by_pairs(ranks, rows, counter)
     else:
-        n_cuts = count_by_rank(n_rows, counter, mixture.n_words)
+        n_cuts = count_by_rank(ranks, rows, counter, mixture.n_words)
 
     rank_bits = (ONE << bit_length(u64(counter.by_rank.shape[1]))) - ONE
     count_mask = (ONE << mixture.bits) - ONE
