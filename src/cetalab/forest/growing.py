@@ -8,7 +8,7 @@ import numpy as np
 from cetalab.compute.compilation import inner, step
 from cetalab.forest.intrinsics import ONE, ZERO, draw_next, random_below, random_word, u64
 from cetalab.forest.splitting import Counter, best_cut, count_classes
-from cetalab.forest.voting import NODE, classify, permutation_loss, room_to_move
+from cetalab.forest.voting import NODE, classify, permutation_loss, room_for_detours, room_to_move
 
 
 class Training(NamedTuple):
@@ -51,6 +51,7 @@ class Workspace(NamedTuple):
     moving: np.ndarray
     donors: np.ndarray
     per_column: np.ndarray
+    detours: np.ndarray
     pool: np.ndarray  # the columns, in the order last drawn
     stack: np.ndarray  # node, start and end of what is still to split
     sides: np.ndarray  # for each cut: its node, and the ranks on either side of it
@@ -66,7 +67,8 @@ class Workspace(NamedTuple):
             times=np.empty(n_rows, np.uint32),
             moving=room_to_move(),
             donors=np.empty(n_rows, np.uint64),
-            per_column=np.empty((2, n_columns), np.uint64),
+            per_column=np.empty((4, n_columns), np.uint64),
+            detours=room_for_detours(n_columns),
             pool=np.empty(len(training.varying), np.uint32),
             stack=np.empty((n_rows + 1, 3), np.uint32),
             sides=np.empty((n_rows, 3), np.uint32),
@@ -269,7 +271,16 @@ def fill_batch(
         if importance:
             loss = batch.accuracy_decrease[t]
             permutation_loss(
-                work.state, tree, x, labels, left_out, votes, work.donors, work.per_column, loss
+                work.state,
+                tree,
+                x,
+                labels,
+                left_out,
+                votes,
+                work.donors,
+                work.per_column,
+                work.detours,
+                loss,
             )
 
 

@@ -8,6 +8,9 @@ from cetalab.forest.intrinsics import ONE, ZERO, draw_next, either, random_below
 # A row goes to ``child`` if its value is at most the threshold, and to ``child + 1`` otherwise.
 # A leaf has no child (0), and holds its class in ``column``.
 NODE = np.dtype([("threshold", "<f8"), ("column", "<u4"), ("child", "<u4")])
+# A row that leaves its own path, since it has a donor's value in one column, and where it now is.
+DETOUR = np.dtype([("row", "<u4"), ("donor", "<u4"), ("column", "<u4"), ("at", "<u4")])
+DETOURS_AT_ONCE = 512
 ROWS_AT_ONCE = 128  # whose values stay in the processor's nearest cache
 LEVELS_AT_ONCE = 4
 ABREAST = 4  # rows that step down together, so that no step waits for the one before it
@@ -16,6 +19,11 @@ ABREAST = 4  # rows that step down together, so that no step waits for the one b
 def room_to_move() -> np.ndarray:
     """Scratch for `classify`: the rows that are on their way, and the node that each is at."""
     return np.zeros((2, ROWS_AT_ONCE + ABREAST), np.uint64)
+
+
+def room_for_detours(n_columns: int) -> np.ndarray:
+    """Scratch for `permutation_loss`, in which a row makes at most one detour for each column."""
+    return np.empty(DETOURS_AT_ONCE + n_columns, DETOUR)
 
 
 def wide_enough(x: np.ndarray, n_classes: int) -> np.ndarray:
@@ -104,6 +112,7 @@ def permutation_loss(
     votes: np.ndarray,
     donors: np.ndarray,
     per_column: np.ndarray,
+    detours: np.ndarray,
     loss: np.ndarray,
 ) -> None:
     """For each column, the accuracy on ``rows`` that the tree loses when it is permuted.
@@ -115,6 +124,8 @@ def permutation_loss(
     size = u64(len(rows))
     rotation = per_column[0]
     detoured = per_column[1]
+    n_lost = per_column[2]  # right votes that a detour replaces
+    n_gained = per_column[3]
     for i in range(size):
         donors[i] = rows[i]
     for i in range(size):
@@ -122,25 +133,60 @@ def permutation_loss(
     for column in range(len(loss)):
         rotation[column] = random_below(state, size)
         detoured[column] = size
+        n_lost[column] = 0
+        n_gained[column] = 0
+    n_detours = ZERO
     for i in range(size):
         row = rows[i]
         was_right = votes[row] == labels[row]
         node = tree[0]
         while node.child:
             column = node.column
-            turn = i + rotation[node.column]
-            value = x[donors[turn - size if turn >= size else turn], column]
+            turn = i + rotation[column]
+            donor = donors[either(turn >= size, turn - size, turn)]
             goes_right = u64(x[row, column] > node.threshold)
-            if u64(value > node.threshold) != goes_right and detoured[column] != i:
-                detoured[column] = i
-                other = tree[u64(node.child) + ONE - goes_right]
-                while other.child:
-                    seen = value if other.column == column else x[row, other.column]
-                    other = tree[u64(other.child) + u64(seen > other.threshold)]
-                loss[column] += np.int64(was_right) - np.int64(other.column == labels[row])
+            differs = u64(x[donor, column] > node.threshold) != goes_right
+            is_detour = differs & (detoured[column] != i)
+            # Written in any case and then perhaps overwritten, which needs no branch.
+            detour = detours[n_detours]
+            detour.row = row
+            detour.donor = donor
+            detour.column = column
+            detour.at = u64(node.child) + ONE - goes_right
+            n_detours += u64(is_detour)
+            detoured[column] = either(is_detour, i, detoured[column])
+            n_lost[column] += u64(is_detour & was_right)
             node = tree[u64(node.child) + goes_right]
+        if n_detours >= DETOURS_AT_ONCE or i + ONE == size:
+            follow_detours(tree, x, labels, detours[:n_detours], n_gained)
+            n_detours = ZERO
     for column in range(len(loss)):
-        loss[column] /= size
+        loss[column] = (np.float64(n_lost[column]) - np.float64(n_gained[column])) / size
+
+
+@step
+def follow_detours(
+    tree: np.ndarray, x: np.ndarray, labels: np.ndarray, detours: np.ndarray, n_right: np.ndarray
+) -> None:
+    """Count, by column, those that end in the row's own class. All go down a level at a time."""
+    n_moving = u64(len(detours))
+    while n_moving:
+        kept = ZERO
+        for i in range(n_moving):
+            row = detours[i].row
+            donor = detours[i].donor
+            column = detours[i].column
+            node = tree[detours[i].at]
+            is_leaf = node.child == 0
+            n_right[column] += u64(is_leaf & (node.column == labels[row]))
+            value = x[either(node.column == column, u64(donor), u64(row)), node.column]
+            onward = detours[kept]
+            onward.row = row
+            onward.donor = donor
+            onward.column = column
+            onward.at = u64(node.child) + u64(value > node.threshold)
+            kept += u64(not is_leaf)
+        n_moving = kept
 
 
 @inner
