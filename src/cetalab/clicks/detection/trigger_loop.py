@@ -6,11 +6,12 @@ running means are kept as sums, each its mean over its alpha. And the four secti
 side in vector lanes, each on what the one before it passed `AT_ONCE` samples earlier.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
-from cetalab.compute.compilation import kernel, step
+from cetalab.compute.compilation import inner, intrinsic, step
 from cetalab.compute.lanes import lane, larger, load, pushed, repeated, store
 
 CLICKS_AT_ONCE = 2000  # in a batch
@@ -21,6 +22,14 @@ LAG = SECTIONS * AT_ONCE  # samples by which the means follow the sound
 TRICKLE = 1e-100  # keeps digital silence from decaying into denormal numbers, which are very slow
 SILENT = 1e-50  # a short sum below this is only that trickle
 NO_CLICK = -1  # as the start of the open click
+OPEN_CLICK = np.dtype(
+    [
+        ("start", np.int64),
+        ("last", np.int64),  # its last sample over the threshold
+        ("n_held", np.int64),  # samples of it, and of its background
+        ("excess", np.float64),  # its greatest ratio of the means
+    ]
+)
 
 
 class Rules(NamedTuple):
@@ -39,10 +48,12 @@ class State(NamedTuple):
 
     levels: np.ndarray  # (4, section): its last input, the step to that, and its last two outputs
     sums: np.ndarray  # the short one and the long one
-    marks: np.ndarray  # samples so far; the open click's start, and its last one over the threshold
-    excess: np.ndarray  # the open click's greatest ratio of the means
+    n_heard: np.ndarray  # samples so far
+    click: np.ndarray  # one OPEN_CLICK
     ring: np.ndarray  # (sample, section): the latest outputs
     held: np.ndarray  # the open click's background and samples
+    scaled: np.ndarray  # the latest stretch of sound
+    each_sums: np.ndarray  # (sample, 2): the sums after each sample of a stretch
 
 
 class Output(NamedTuple):
@@ -63,15 +74,17 @@ def first_state(rules: Rules, sos: np.ndarray, *, offset: float, level: float) -
     levels[0, 0] = offset * pre_gain
     short = level * rules.ratio / trigger_gain / rules.short_alpha
     long = level / trigger_gain / rules.long_alpha
-    longest = rules.pre + rules.post + rules.reach + rules.max_length + rules.n_before
-    ring_size = 2 ** (longest + LAG).bit_length()  # a power of two, to wrap by a mask
+    furthest_back = LAG + rules.pre + rules.n_before
+    ring_size = 2 ** furthest_back.bit_length()  # a power of two, to wrap by a mask
     return State(
         levels=levels,
         sums=np.array([short, long]),
-        marks=np.array([0, NO_CLICK, 0]),
-        excess=np.zeros(1),
-        ring=np.zeros((ring_size, SECTIONS)),
+        n_heard=np.zeros(1, np.int64),
+        click=np.array([(NO_CLICK, 0, 0, 0.0)], OPEN_CLICK),
+        ring=np.zeros((1 + ring_size, SECTIONS))[1:],  # `_filter` loads one number before it
         held=np.zeros(rules.n_before + rules.max_length, np.float32),
+        scaled=np.empty(AT_ONCE),
+        each_sums=np.empty((AT_ONCE, 2)),
     )
 
 
@@ -84,7 +97,7 @@ def empty_output(rules: Rules) -> Output:
     )
 
 
-@kernel
+@inner
 def scan(
     block: np.ndarray,
     full_scale: float,
@@ -97,71 +110,83 @@ def scan(
 
     It looks for clicks `LAG` samples behind, so that many more must follow the last block.
     """
-    short_alpha, long_alpha, ratio, pre, post, reach, max_length, n_before = rules
-    levels, sums, marks, _, ring, held = state
-    found, samples, filled = output
-    n, start, last = marks
-    excess = state.excess[0]
     scale = sos[0, 0] * sos[1, 0] * full_scale
+    ring = state.ring
     mask = np.uint64(len(ring) - 1)
-    to_means = short_alpha / long_alpha
-    least_kept = 1 - (AT_ONCE + 1) * long_alpha  # of the long sum, through a stretch
-    raw = np.empty(AT_ONCE)
-    both = np.empty((AT_ONCE, 2))
-    short = both[:, 0]
-    long = both[:, 1]
+    to_means = rules.short_alpha / rules.long_alpha
+    least_kept = 1 - (AT_ONCE + 1) * rules.long_alpha  # of the long sum, through a stretch
+    click = state.click[0]
 
     done = 0
-    while done < len(block) and filled[0] < CLICKS_AT_ONCE:
+    while done < len(block) and output.filled[0] < CLICKS_AT_ONCE:
+        n = state.n_heard[0]
         size = min(AT_ONCE - n % AT_ONCE, len(block) - done)
         source = block[done:]
         for i in range(size):
-            raw[i] = scale * source[i]
+            state.scaled[i] = scale * source[i]
         if n % AT_ONCE == 0:
-            store(levels, 2 * SECTIONS, load(levels, 2 * SECTIONS, SECTIONS) + TRICKLE)
+            store(state.levels, 2 * SECTIONS, load(state.levels, 2 * SECTIONS, SECTIONS) + TRICKLE)
         earlier = ring[np.uint64(n - AT_ONCE) & mask :]
         latest = ring[np.uint64(n) & mask :]
-        highest = _filter(raw[:size], sos, rules, state, earlier, latest, both)
-
-        # Most stretches hold no click.
-        needs_a_look = highest * to_means > sums[1] * least_kept * ratio or start != NO_CLICK
+        highest = _filter(state.scaled[:size], sos, rules, state, earlier, latest)
         if n >= LAG:
-            sums[0] = short[size - 1]
-            sums[1] = long[size - 1]
-        for i in range(size if needs_a_look and n >= LAG else 0):
-            at = n + i - LAG
-            if start != NO_CLICK:
-                has_ended = at > last + reach
-                if at == start + max_length or (has_ended and at < start + max_length):
-                    first = start - n_before + PRE_FILTERED * AT_ONCE
-                    for j in range(n_before + at - start):  # before the ring comes round to them
-                        held[j] = ring[np.uint64(first + j) & mask, PRE_FILTERED]
-                if has_ended:
-                    length = min(last + post - start + 1, max_length)
-                    found[filled[0], 0] = start
-                    found[filled[0], 1] = length
-                    found[filled[0], 2] = excess
-                    kept = samples[filled[1] :]
-                    for j in range(n_before + length):
-                        kept[j] = held[j]
-                    filled[0] += 1
-                    filled[1] += n_before + length
-                    start = NO_CLICK
-            if short[i] * to_means > long[i] * ratio and short[i] > SILENT:
-                if start == NO_CLICK:
-                    start = max(0, at - pre)
-                    excess = short[i] * to_means / long[i]
-                elif at == last + 1:  # PAMGuard passes over the first sample after each gap
-                    excess = max(excess, short[i] * to_means / long[i])
-                last = at
-        n += size
+            # Most stretches hold no click.
+            if highest * to_means > state.sums[1] * least_kept * rules.ratio:
+                _compare(n - LAG, size, rules, state, output)
+            if click.start != NO_CLICK:
+                _catch_up(n - LAG + size - 1, rules, state, output)
+            store(state.sums, 0, load(state.each_sums, 2 * (size - 1), 2))
+        state.n_heard[0] += size
         done += size
-
-    marks[0] = n
-    marks[1] = start
-    marks[2] = last
-    state.excess[0] = excess
     return done
+
+
+@step
+def _compare(first: int, size: int, rules: Rules, state: State, output: Output) -> None:
+    """Let each sample of a stretch that is over the threshold begin a click, or prolong one."""
+    click = state.click[0]
+    to_means = rules.short_alpha / rules.long_alpha
+    for i in range(size):
+        short = state.each_sums[i, 0]
+        long = state.each_sums[i, 1]
+        if not (short * to_means > long * rules.ratio and short > SILENT):
+            continue
+        at = first + i
+        if click.start != NO_CLICK and at > click.last + rules.reach:
+            _catch_up(at, rules, state, output)
+        if click.start == NO_CLICK:
+            click.start = max(0, at - rules.pre)
+            click.n_held = 0
+            click.excess = short * to_means / long
+        elif at == click.last + 1:  # PAMGuard passes over the first sample after each gap
+            click.excess = max(click.excess, short * to_means / long)
+        click.last = at
+
+
+@step
+def _catch_up(at: int, rules: Rules, state: State, output: Output) -> None:
+    """Hold the open click's samples before ``at``, and give the click out if it is over by then."""
+    click = state.click[0]
+    has_ended = at > click.last + rules.reach
+    stop = click.last + rules.post + 1 if has_ended else at
+    length = min(stop - click.start, rules.max_length)
+    n_samples = rules.n_before + length
+    first = click.start - rules.n_before + PRE_FILTERED * AT_ONCE
+    mask = np.uint64(len(state.ring) - 1)
+    for j in range(click.n_held, n_samples):  # before the ring comes round to them
+        state.held[np.uint64(j)] = state.ring[np.uint64(first + j) & mask, PRE_FILTERED]
+    click.n_held = n_samples
+    if has_ended:
+        found, samples, filled = output
+        found[filled[0], 0] = click.start
+        found[filled[0], 1] = length
+        found[filled[0], 2] = click.excess
+        kept = samples[filled[1] :]
+        for j in range(n_samples):
+            kept[j] = state.held[j]
+        filled[0] += 1
+        filled[1] += n_samples
+        click.start = NO_CLICK
 
 
 @step
@@ -172,9 +197,8 @@ def _filter(
     state: State,
     earlier: np.ndarray,
     latest: np.ndarray,
-    both: np.ndarray,
 ) -> float:
-    """Fill in the sections' ``latest`` outputs and ``both`` sums. Return the highest short sum."""
+    """Fill in the sections' ``latest`` outputs and the sums. Return the highest short sum."""
     pole_1 = repeated(0.0, SECTIONS)
     pole_2 = repeated(0.0, SECTIONS)
     for section in range(SECTIONS - 1, -1, -1):
@@ -188,7 +212,8 @@ def _filter(
     sums = load(state.sums, 0, 2)
     highest = repeated(0.0, 2)
     for i in range(len(sound)):
-        inputs = pushed(sound[i], load(earlier, SECTIONS * i, SECTIONS))
+        # Loading from one place back puts each section's output in the next one's lane.
+        inputs = _with_first(sound[i], load(earlier, SECTIONS * i - 1, SECTIONS))
         change = inputs - last_input
         # In this order, a sample waits for only one operation on the sample before it.
         outputs = pole_1 * output_1 + (pole_2 * output_2 + (change - last_step))
@@ -198,10 +223,20 @@ def _filter(
         output_2 = output_1
         output_1 = outputs
         sums = keep * sums + abs(earlier[i, SECTIONS - 1])
-        store(both, 2 * i, sums)
+        store(state.each_sums, 2 * i, sums)
         highest = larger(highest, sums)
     store(state.levels, 0, last_input)
     store(state.levels, SECTIONS, last_step)
     store(state.levels, 2 * SECTIONS, output_1)
     store(state.levels, 3 * SECTIONS, output_2)
     return lane(highest, 0)
+
+
+@intrinsic
+def _with_first(_typing: Any, number: Any, lanes: Any) -> Any:
+    """The lanes with that number in place of the first, which is quicker than `pushed`."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.insert_element(args[1], args[0], context.get_constant(types.int32, 0))
+
+    return lanes(lanes.dtype, lanes), emit
