@@ -17,6 +17,7 @@ from cetalab import InputError
 from cetalab.forest import Forest
 from cetalab.forest.ranking import MOST_EXACT
 from cetalab.forest.trees import Trees
+from cetalab.forest.voting import permutation_loss, room_for_detours
 
 
 @pytest.fixture(scope="module")
@@ -199,6 +200,27 @@ def test_importance_finds_the_informative_columns(data):
         assert scores[:3].min() > 2 * np.abs(scores[3:]).max()
     theirs = RandomForestClassifier(300, random_state=0).fit(*data).feature_importances_
     np.testing.assert_allclose(forest.feature_importances_, theirs, atol=0.02)
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(1, 600), st.integers(2, 4))
+def test_a_permutations_loss_is_that_of_classifying_the_permuted_table(seed, n_rows, n_classes):
+    rng = np.random.default_rng(seed)
+    x = rng.random((n_rows, 4))
+    labels = rng.integers(n_classes, size=n_rows, dtype=np.uint32)
+    forest = Forest(1, random_state=seed).fit(rng.random((80, 4)), np.arange(80) % n_classes)
+    votes = forest.predict(x).astype(np.int32)
+    rows = np.arange(n_rows, dtype=np.uint32)
+    donors = np.empty(n_rows, np.uint64)
+    per_column = np.empty((4, 4), np.uint64)
+    scratch = donors, per_column, room_for_detours(4)
+    loss = np.zeros(4)
+    state = np.array([seed], np.uint64)
+    permutation_loss(state, forest.nodes_, x, labels, rows, votes, *scratch, loss)
+    for column, rotation in enumerate(per_column[0].tolist()):
+        permuted = x.copy()
+        permuted[:, column] = x[np.roll(donors, -rotation), column]
+        expected = np.mean(votes == labels) - np.mean(forest.predict(permuted) == labels)
+        assert loss[column] == pytest.approx(expected)
 
 
 def test_permuting_the_only_signal_leaves_chance():

@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
+from scipy.signal import sosfilt
 
 from cetalab import InputError, clicks
+from cetalab.clicks.detection.clips import joined
+from cetalab.clicks.detection.trigger import stream_clips
 
 RATE = 144_000
 
@@ -64,6 +68,37 @@ def test_clips_begin_where_the_drawn_means_cross(inventory):
     firsts = over[np.diff(over, prepend=-1000) > 102]
     assert len(firsts) > 50
     assert clicks.find_clips(recording).start_sample.tolist() == (firsts - 40).tolist()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_clips_are_scipys_whatever_their_lengths_and_the_blocks(seed):
+    rng = np.random.default_rng(seed)
+    pre, apart, more, n_before = rng.choice([1, 40, 511, 700], 4).tolist()
+    settings = clicks.Trigger(
+        threshold_db=8,
+        pre_samples=pre,
+        post_samples=apart // 2,
+        min_separation=apart,
+        max_length=pre + 3 * more,
+    )
+    loudness = np.repeat(rng.choice([1, 30], 150, p=[0.9, 0.1]), 150)
+    loudness = np.concatenate([np.ones(RATE // 10), loudness, np.ones(1000)])
+    sound = loudness * rng.normal(size=len(loudness))
+    means = clicks.running_means(xr.DataArray(sound, attrs={"rate_hz": RATE}), settings)
+    over = np.flatnonzero(means["short"] > means["threshold"])
+    runs = np.split(over, 1 + np.flatnonzero(np.diff(over) > apart + 2))
+    filtered = sosfilt(settings.sections(RATE)[:2], sound - sound[0])
+    filtered = np.concatenate([np.zeros(n_before), filtered])
+
+    blocks = np.split(sound, np.unique(rng.integers(1, len(sound), 40)))
+    clips = joined(list(stream_clips(blocks, RATE, settings, n_before=n_before)), RATE)
+    assert len(clips) == len(runs) > 3
+    for run, at, length in zip(runs, clips.starts, clips.lengths, strict=True):
+        start = max(run[0] - pre, 0)
+        assert length == min(run[-1] + apart // 2 + 1 - start, settings.max_length)
+        found = clips.samples[at - n_before : at + length]
+        # Single precision.
+        np.testing.assert_allclose(found, filtered[start:][: n_before + length], atol=1e-4)
 
 
 def test_the_steps_by_hand_give_the_event_of_the_batch(inventory):
