@@ -105,6 +105,11 @@ def type_clicks(clips: Clips, settings: ClickTypes = CLICK_TYPES) -> pd.DataFram
         A row for each clip: ``click_type``, the two measures that decide it (``peak_hz`` and
         ``band_diff_db``, the test band over the control band), and ``duration_us``.
     """
+    return pd.DataFrame(type_columns(clips, settings), copy=False)
+
+
+def type_columns(clips: Clips, settings: ClickTypes) -> dict[str, np.ndarray]:
+    """Those of `type_clicks`."""
     first, last = loudest_run(clips, settings.within_db)
     power = judged_spectra(clips, (first, last), settings.fft_length)
     edges_hz = np.arange(settings.fft_length // 2 + 1) * clips.rate_hz / settings.fft_length
@@ -120,13 +125,12 @@ def type_clicks(clips: Clips, settings: ClickTypes = CLICK_TYPES) -> pd.DataFram
         if (low, high) == settings.tested_peak_band_khz:
             is_of_type &= band_diff_db >= settings.above_control_db
         passes.append(is_of_type)
-    columns = {
+    return {
         "click_type": np.select(passes, range(FIRST_TYPE, FIRST_TYPE + len(passes)), DROPPED),
         "peak_hz": peak_hz,
         "band_diff_db": band_diff_db,
         "duration_us": (last - first + 1) * 1e6 / clips.rate_hz,
     }
-    return pd.DataFrame(columns, copy=False)
 
 
 def judged_spectra(clips: Clips, run: tuple[np.ndarray, np.ndarray], n: int) -> np.ndarray:

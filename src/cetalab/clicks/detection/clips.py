@@ -72,14 +72,17 @@ class Clips:
 
     def table(self) -> pd.DataFrame:
         """Each clip's ``start_sample``, ``n_samples``, ``signal_excess_db`` and ``max_abs``."""
+        return pd.DataFrame(self.columns())
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """Those of `table`."""
         _, heights = self.peaks()
-        columns = {
+        return {
             "start_sample": self.start_sample,
             "n_samples": self.lengths,
             "signal_excess_db": self.signal_excess_db,
             "max_abs": heights,
         }
-        return pd.DataFrame(columns)
 
     def frames(self, n: int, first: np.ndarray | int = 0) -> np.ndarray:
         """A row for each clip: ``n`` samples from its ``first``, with zeros past its end."""

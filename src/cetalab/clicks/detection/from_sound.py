@@ -13,7 +13,7 @@ from soundfile import LibsndfileError
 
 from cetalab import audio
 from cetalab.audio.listening import CELL, Listener
-from cetalab.clicks.detection.click_types import CLICK_TYPES, ClickTypes, type_clicks
+from cetalab.clicks.detection.click_types import CLICK_TYPES, ClickTypes, type_columns
 from cetalab.clicks.detection.clips import Clips
 from cetalab.clicks.detection.measures import check_rate
 from cetalab.clicks.detection.method import Findings, Method
@@ -71,8 +71,8 @@ def detect(
     else:
         check_bands_are_heard(types, file.rate_hz / 2)
 
-    def described(clips: Clips) -> pd.DataFrame:
-        return pd.concat([clips.table(), type_clicks(clips, types)], axis=1)
+    def described(clips: Clips) -> dict[str, np.ndarray]:
+        return clips.columns() | type_columns(clips, types)
 
     blocks = file.blocks(0, file.n_frames, channel=channel, size=block_size)
     try:
@@ -80,8 +80,9 @@ def detect(
     except (LibsndfileError, EOFError) as error:
         raise InputError(f"{file.path.name} is damaged part-way: {error}.") from error
     if not batches:
-        return described(Clips.of([], file.rate_hz))
-    triggers = pd.concat(batches, ignore_index=True)
+        return pd.DataFrame(described(Clips.of([], file.rate_hz)))
+    columns = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    triggers = pd.DataFrame(columns, copy=False)
     # PAMGuard's filters start from rest, so the steady offset of a dead channel sets them off.
     begins_dead = np.ptp(file.read(0, min(CELL, file.n_frames), channel=channel)) == 0
     if begins_dead:
