@@ -82,7 +82,9 @@ class AudioFile:
         samples = np.zeros(stop - start, np.float32)
         try:
             for block in self.blocks(first, last, channel=channel, size=max(last - first, 1)):
-                samples[first - start :][: len(block)] = block * np.float32(full_scale(block))
+                place = samples[first - start :][: len(block)]
+                place[:] = block
+                place *= np.float32(full_scale(block))
                 first += len(block)
         except (soundfile.LibsndfileError, EOFError) as error:
             raise InputError(
