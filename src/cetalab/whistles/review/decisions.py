@@ -103,8 +103,6 @@ def _read(path: Path) -> pd.DataFrame:
     cells = tables.read_cells(path, expected=columns)
     if cells.empty and set(columns) <= set(cells):
         return cells[columns].astype({SAMPLE: float})
-    if SAMPLE in cells:
-        cells[SAMPLE] = cells[SAMPLE].replace("NA", "")  # as R writes an empty cell
     rows = tables.typed(cells, text=columns[:-1], numbers=[SAMPLE], may_be_empty=columns[1:])
     rows[CLASS] = rows[CLASS].map(folded)
     return rows[rows[CLASS] != ""]
