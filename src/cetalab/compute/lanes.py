@@ -134,6 +134,31 @@ def larger(_typing: Any, lanes: Any, others: Any) -> Any:
 
 
 @intrinsic
+def larger_whole(_typing: Any, lanes: Any, others: Any) -> Any:
+    """The larger signed whole number in each lane."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.select(builder.icmp_signed(">", *args), *args)
+
+    return lanes(lanes, lanes), emit
+
+
+@intrinsic
+def clipped_sum(_typing: Any, lanes: Any, others: Any) -> Any:
+    """The sum of signed whole numbers, which stops at the ends of their type's range."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        kind = args[0].type
+        name = f"llvm.sadd.sat.v{lanes.width}i{lanes.dtype.bitwidth}"
+        add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind] * 2), name
+        )
+        return builder.call(add, args)
+
+    return lanes(lanes, lanes), emit
+
+
+@intrinsic
 def largest(_typing: Any, lanes: Any) -> Any:
     """The largest of the real numbers, whose width is a power of two."""
 

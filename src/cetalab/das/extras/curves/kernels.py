@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cetalab.compute.compilation import inner, kernel
+from cetalab.compute.lanes import clipped_sum, larger_whole, load, repeated, store
 
 SPEED_M_S = 1500.0  # of sound
 CELL_S = 0.3  # the longest burst of picks that is one cell
@@ -17,7 +18,8 @@ DAMPING_SDS = PLACE_SD_M, PLACE_SD_M, 1.0, SPEED_SD  # of the four numbers of a 
 SCATTER_S = 0.15  # of cells about their curve
 MARKED = 4  # ticks each side of a cell, which cover the longest reach
 UNITS = 8  # to one of evidence: the scan counts it in 16 bits, to fit more into a vector
-MOST = 30_000  # of those units
+NOTHING = -(2**15)  # stands for no evidence there, so that a clipped sum cannot fall below it
+TILE = 64  # ticks that the scan follows at once, which fit in the registers
 LEVEL_S = 0.06  # within which two cells share an instant
 LEVEL_M = 1500, 4000  # how far apart they must then be, to count towards a stripe
 STRIPE_CELLS = 25  # the fewest in a stripe
@@ -120,49 +122,76 @@ def scan(
     image: np.ndarray, route: np.ndarray, miss: np.ndarray, places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Over (apex, tick of the first arrival): the best evidence of any range, and which that is."""
-    n_ticks = image.shape[1]
-    score = np.zeros((len(places), n_ticks), np.float32)
-    which = np.zeros((len(places), n_ticks), np.int64)
-    sums = np.empty((2, n_ticks), np.int16)
-    _scan(image, route, miss, places, np.empty((2, len(miss))), sums, score, which)
-    return score / np.float64(UNITS), which
+    n_stretches, n_ticks = image.shape
+    delays = np.empty((*places.shape[:2], n_stretches), np.uint16)
+    costs = np.zeros((*places.shape[:2], n_stretches + 1), np.int32)
+    _delays_and_costs(route, miss, places, np.empty((2, n_stretches)), delays, costs)
+    # Each tile is a small copy, so that every curve finds it in the processor's cache.
+    tile = np.empty((n_stretches, TILE + int(delays.max(initial=0))), np.int16)
+    firsts = range(0, n_ticks, TILE)
+    score = np.full((len(firsts), len(places), TILE), NOTHING, np.int16)
+    which = np.zeros_like(score)
+    for number, first in enumerate(firsts):
+        shown = image[:, first : first + tile.shape[1]]
+        tile[:, : shown.shape[1]] = shown
+        tile[:, shown.shape[1] :] = 0
+        # A run of silent stretches only costs, so it is passed in one step.
+        is_picked = shown.any(axis=1)
+        edges = np.flatnonzero(np.append(is_picked, False) | np.append(False, is_picked))
+        _scan_tile(tile, edges.astype(np.uint64), delays, costs, score[number], which[number])
+    evidence = (np.hstack(list(score)) - np.float64(NOTHING)) / UNITS
+    return evidence[:, :n_ticks], np.hstack(list(which))[:, :n_ticks]
 
 
 @inner
-def _scan(
-    image: np.ndarray,
+def _delays_and_costs(
     route: np.ndarray,
     miss: np.ndarray,
     places: np.ndarray,
     spare: np.ndarray,
-    sums: np.ndarray,
-    score: np.ndarray,
-    which: np.ndarray,
+    delays: np.ndarray,
+    costs: np.ndarray,
 ) -> None:
-    n_ticks = image.shape[1]
+    """Over (apex, range, stretch): ticks after the first arrival, and what all before it cost."""
     range_m = spare[0]
     exposure = spare[1]
-    running = sums[0]
-    best = sums[1]
     for apex in range(len(places)):
         for k in range(places.shape[1]):
             nearest = _geometry(route, places[apex, k, 0], places[apex, k, 1], range_m, exposure)
             nearest_m = range_m[nearest]
-            for tick in range(n_ticks):
-                running[tick] = 0
-                best[tick] = 0
             for at in range(len(miss)):
-                delay = int((range_m[at] - nearest_m) / SPEED_M_S / TICK_S + 0.5)
-                row = image[at, min(delay, n_ticks) :]
-                cost = np.int16(UNITS * miss[at] * exposure[at] + 0.5)
-                for tick in range(np.uint64(len(row))):
-                    total = np.int16(running[tick] + row[tick] - cost)
-                    running[tick] = min(max(total, np.int16(0)), np.int16(MOST))
-                    best[tick] = max(best[tick], running[tick])
-            for tick in range(n_ticks):
-                if best[tick] > score[apex, tick]:
-                    score[apex, tick] = best[tick]
-                    which[apex, tick] = k
+                delays[apex, k, at] = np.int32((range_m[at] - nearest_m) / SPEED_M_S / TICK_S + 0.5)
+            total = 0
+            for at in range(len(miss)):
+                total += int(UNITS * miss[at] * exposure[at] + 0.5)
+                costs[apex, k, at + 1] = total
+
+
+@inner
+def _scan_tile(
+    tile: np.ndarray,
+    edges: np.ndarray,
+    delays: np.ndarray,
+    costs: np.ndarray,
+    score: np.ndarray,
+    which: np.ndarray,
+) -> None:
+    """From each of the ``edges`` to the next is one stretch with cells, or several without."""
+    width = np.uint64(tile.shape[1])
+    for apex in range(len(delays)):
+        for k in range(delays.shape[1]):
+            running = repeated(np.int16(NOTHING), TILE)
+            best = running
+            for i in range(len(edges) - 1):
+                at = edges[i]
+                loss = max(costs[apex, k, at] - costs[apex, k, edges[i + 1]], NOTHING)
+                gains = load(tile, at * width + delays[apex, k, at], TILE) + loss
+                running = clipped_sum(running, gains)
+                best = larger_whole(best, running)
+            so_far = load(score, apex * TILE, TILE)
+            k_where_better = ((so_far >= best) & k) ^ k
+            store(which, apex * TILE, larger_whole(load(which, apex * TILE, TILE), k_where_better))
+            store(score, apex * TILE, larger_whole(so_far, best))
 
 
 def refine(guess: np.ndarray, terms: Terms) -> tuple[np.ndarray, int, int, float]:
