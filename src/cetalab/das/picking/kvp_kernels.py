@@ -1,13 +1,11 @@
 """The picker's inner loops: filter, running kurtosis and jumps in one pass, channels in lanes."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from cetalab.compute.compilation import inner, intrinsic, step
+from cetalab.compute.compilation import inner, step
+from cetalab.compute.lanes import load, repeated, store
 from cetalab.das.picking.cleaning_kernels import LANES
 
 # Where a lane keeps each running value.
@@ -52,33 +50,14 @@ def in_lanes(traces: np.ndarray) -> np.ndarray:
     return block
 
 
-@intrinsic
-def convolve_at(_typing: Any, block: Any, centre: Any, taps: Any, out: Any) -> Any:
-    """out = the sum over k of taps[k] * (block[centre - k] + block[centre + k]), in every lane.
-
-    Written for LLVM because numba keeps such a sum in memory, which takes three times as long.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row = ir.VectorType(ir.FloatType(), LANES)
-        rows, weights, result = (
-            context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 2, 3)
-        )
-        first = builder.bitcast(rows.data, row.as_pointer())
-        fused = ["contract"]
-        total = cgutils.alloca_once_value(builder, ir.Constant(row, None))
-        with cgutils.for_range(builder, weights.nitems) as loop:
-            sides = builder.sub(args[1], loop.index), builder.add(args[1], loop.index)
-            pair = builder.fadd(*(builder.load(builder.gep(first, [n]), align=4) for n in sides))
-            tap = builder.load(builder.gep(weights.data, [loop.index]))
-            lanes = builder.insert_element(ir.Constant(row, None), tap, ir.IntType(32)(0))
-            lanes = builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), LANES)(None))
-            term = builder.fmul(lanes, pair, flags=fused)
-            builder.store(builder.fadd(builder.load(total), term, flags=fused), total)
-        builder.store(builder.load(total), builder.bitcast(result.data, row.as_pointer()), align=4)
-        return context.get_dummy_value()
-
-    return types.none(block, types.int64, taps, out), emit
+@step
+def convolve_at(block: np.ndarray, centre: int, taps: np.ndarray, out: np.ndarray) -> None:
+    """out = the sum over k of taps[k] * (block[centre - k] + block[centre + k]), in every lane."""
+    total = repeated(np.float32(0), LANES)
+    for k in range(len(taps)):
+        pair = load(block, (centre - k) * LANES, LANES) + load(block, (centre + k) * LANES, LANES)
+        total = total + pair * taps[k]
+    store(out, 0, total)
 
 
 @step
