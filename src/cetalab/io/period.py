@@ -77,6 +77,13 @@ class Period:
             seconds = seconds.clip(upper=(self.end - start) / SECOND)
         return inside.assign(start=start, seconds=seconds)
 
+    def nothing_recorded(self, first: pd.Timestamp, last: pd.Timestamp) -> InputError:
+        """The error for a period that misses all of the recordings between those times."""
+        return InputError(
+            f"Nothing was recorded {self}. The recordings run from {first:%Y-%m-%d %H:%M:%S} to "
+            f"{last:%Y-%m-%d %H:%M:%S}. Change start and end."
+        )
+
     def files_of(self, inventory: Inventory) -> Inventory:
         """The inventory of the files that reach into the period. It is an error if none does.
 
@@ -94,11 +101,7 @@ class Period:
         is_inside = table["path"].isin(self.cut(unbroken)["path"])
         if not is_inside.any():
             stretches = inventory.stretches()
-            raise InputError(
-                f"Nothing was recorded {self}. The recordings run from "
-                f"{stretches['start'].min():%Y-%m-%d %H:%M:%S} to "
-                f"{stretches['end'].max():%Y-%m-%d %H:%M:%S}. Change start and end."
-            )
+            raise self.nothing_recorded(stretches["start"].min(), stretches["end"].max())
         outside = set(table["path"][~is_inside])
         pieces = inventory.pieces
         return replace(

@@ -58,10 +58,7 @@ def period_of(archive: Archive, start: Moment, end: Moment) -> Span:
         ]
     if not any(span.overlaps(*each) for each in recorded_s):
         first, last = clock_start + pd.to_timedelta([np.min(recorded_s), np.max(recorded_s)], "s")
-        raise InputError(
-            f"Nothing was recorded {period}. The recordings run from {first:%Y-%m-%d %H:%M:%S} to "
-            f"{last:%Y-%m-%d %H:%M:%S}. Change start and end."
-        )
+        raise period.nothing_recorded(first, last)
     return span
 
 
