@@ -9,7 +9,7 @@ import xarray as xr
 
 from cetalab.das.extras.examples import Example
 from cetalab.das.io.archives import Archive, period_of, records_in
-from cetalab.das.io.stored_picks import BASICS, Picks, as_stored, joined
+from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
 from cetalab.das.io.strain.arrays import channels_at, make_strain, samples_of
 from cetalab.das.io.strain.records import Record, start_s
 from cetalab.das.notes.description import NOTE_TYPES, UNTYPED, NoteTypes
@@ -25,6 +25,7 @@ from cetalab.das.positions.grid_search import GRID, MAD_TO_SD, Grid
 from cetalab.das.positions.reach import on_route
 from cetalab.errors import InputError
 from cetalab.io.period import Moment
+from cetalab.io.pieces.sizes import joined
 
 MINUTE_S = 60
 GAPS_SHOWN = 5  # of the picker's least gap between two picks, after its warm-up

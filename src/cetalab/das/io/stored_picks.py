@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cetalab.io.pieces.disk_table import DiskTable
+from cetalab.io.pieces.sizes import joined
 
 PIECE_ROWS = 100_000  # about 30 MB with every feature
 SAMPLES_PER_PIECE = 100  # of the picks' times, from which the edges of pieces are chosen
@@ -177,13 +178,6 @@ def in_stretches(picks: StoredPicks) -> Iterator[tuple[float, float]]:
     edges_s = np.unique(np.sort(np.concatenate(samples_s))[SAMPLES_PER_PIECE::SAMPLES_PER_PIECE])
     for from_s, next_s in pairwise([-np.inf, *edges_s, np.inf]):
         yield from_s, np.nextafter(next_s, -np.inf)
-
-
-def joined(tables: Iterable[pd.DataFrame], *, keep_index: bool = False) -> pd.DataFrame:
-    """One table or more as one. An empty table's columns have no types to speak of."""
-    tables = list(tables)
-    filled = [table for table in tables if len(table)] or tables[:1]
-    return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=not keep_index)
 
 
 def _kept(

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
 
-from cetalab.das.io.stored_picks import Picks, StoredPicks, as_stored, column_for, joined
+from cetalab.das.io.stored_picks import Picks, StoredPicks, as_stored, column_for
 from cetalab.das.picking.pick_table import NONE, renumbered, times_and_distances
 from cetalab.errors import InputError
+from cetalab.io.pieces.sizes import joined
 
 BOX = ["first_s", "last_s", "near_m", "far_m"]
 EXTENTS = {"first_s": "min", "last_s": "max", "near_m": "min", "far_m": "max"}

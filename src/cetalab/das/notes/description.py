@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cetalab.das.extras.short_sounds import note_durations_s
-from cetalab.das.io.stored_picks import Picks, as_stored, joined
+from cetalab.das.io.stored_picks import Picks, as_stored
 from cetalab.das.notes.feature_settings import FEATURES
 from cetalab.das.notes.features import FEATURE_COLUMNS
 from cetalab.das.notes.hyperbola import FITTING, Fitting, Hyperbola, fit_hyperbola
@@ -21,6 +21,7 @@ from cetalab.das.picking.pick_table import (
 )
 from cetalab.das.positions.reach import beyond_route
 from cetalab.errors import InputError
+from cetalab.io.pieces.sizes import joined
 
 CENTRE = "frequency_F_hz"
 SLOPE = "frequency_S_hz_s"

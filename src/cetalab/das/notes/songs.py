@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cetalab.das.io.stored_picks import Picks, joined
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.picking.pick_table import NONE, whole_notes
+from cetalab.io.pieces.sizes import joined
 
 SLOWEST_M_S = 1400  # of sound in the sea
 

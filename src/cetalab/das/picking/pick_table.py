@@ -6,8 +6,9 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from cetalab.das.io.stored_picks import BASICS, Columns, Picks, StoredPicks, as_stored, joined
+from cetalab.das.io.stored_picks import BASICS, Columns, Picks, StoredPicks, as_stored
 from cetalab.errors import listing, refuse
+from cetalab.io.pieces.sizes import joined
 
 NONE = -1  # in place of the number of a cluster, note, song or singer
 ANALYST_LABEL = "analyst_label"  # the column in which a pick carries her word on its note

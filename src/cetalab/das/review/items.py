@@ -9,13 +9,14 @@ import pandas as pd
 from cetalab.das.calls import FIN_20HZ, Call
 from cetalab.das.io.archives import Archive, records_in
 from cetalab.das.io.note_labels import LABEL, NOISE
-from cetalab.das.io.stored_picks import BASICS, Picks, as_stored, joined
+from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
 from cetalab.das.notes.description import PLAIN_NOTE, NoteTypes
 from cetalab.das.picking.cleaning import Prefilter
 from cetalab.das.picking.pick_table import whole_notes
 from cetalab.das.review import glimpses, panels, verdicts
 from cetalab.das.review.decisions import Reviewed
 from cetalab.das.review.names import NAME
+from cetalab.io.pieces.sizes import joined
 from cetalab.review import Evidence, Panel, Review
 
 MARGIN_S = 2  # before and after a note, besides the call's own length

@@ -6,8 +6,9 @@ A note's number changes when a file is added, and a spreadsheet rewrites a bare 
 import pandas as pd
 
 from cetalab.das.io.clock import in_utc
-from cetalab.das.io.stored_picks import Picks, joined
+from cetalab.das.io.stored_picks import Picks
 from cetalab.das.picking.pick_table import whole_notes
+from cetalab.io.pieces.sizes import joined
 
 NAME = "name"
 PARTS = r"^(?:(?P<utc>\S+ \S+) UTC|(?P<seconds>\S+) s) at (?P<metres>\S+) m"

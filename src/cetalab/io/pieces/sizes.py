@@ -7,12 +7,12 @@ import pandas as pd
 USUAL_ROWS = 2**15  # enough that pandas' cost for each call does not count, and a few MB
 
 
-def joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """The pieces as one table, with its rows numbered afresh."""
+def joined(pieces: Iterable[pd.DataFrame], *, keep_index: bool = False) -> pd.DataFrame:
+    """The pieces as one table, with its rows numbered afresh unless ``keep_index``."""
     pieces = list(pieces)
     # An empty table's columns have no types to speak of.
     filled = [piece for piece in pieces if len(piece)] or pieces[:1]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+    return pd.concat(filled, ignore_index=not keep_index) if filled else pd.DataFrame()
 
 
 def gathered(pieces: Iterable[pd.DataFrame], n_rows: int = USUAL_ROWS) -> Iterator[pd.DataFrame]:
