@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cetalab import InputError, das
-from cetalab.das.extras.curves import assignment
+from cetalab.das.extras.curves import assignment, kernels
 from cetalab.das.io import published
 
 
@@ -176,3 +176,32 @@ def test_a_change_of_channels_between_records_costs_no_note(picks, shift_m, stri
     assert min(n_apart) > 3
     assert both.groupby("gaps_before")["note"].nunique().tolist() == n_apart
     assert both["note"].unique().tolist() == list(range(sum(n_apart)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_scan_gives_the_best_unbroken_sum_along_each_curve(seed):
+    """Against every part of every curve, on images with silent stretches and of any length."""
+    rng = np.random.default_rng(seed)
+    n = rng.integers(2, 25)
+    n_ticks = rng.integers(5, 200)
+    image = rng.integers(0, 30, (n, n_ticks), np.int16) * (rng.random((n, n_ticks)) < 0.2)
+    image[rng.random(n) < 0.5] = 0
+    miss = rng.uniform(0.1, 0.7, n)
+    route = np.array([300.0 * np.arange(n), np.zeros(n), np.zeros(n), np.ones(n), np.zeros(n)])
+    places = rng.uniform(-3000, 9000, (3, 4, 2))
+
+    expected = np.empty((3, 4, n_ticks))
+    for place in np.ndindex(3, 4):
+        x_m, y_m = places[place]
+        range_m = np.sqrt((route[0] - x_m) ** 2 + y_m**2 + 1)
+        delays = np.round((range_m - range_m.min()) / 1500 / kernels.TICK_S).astype(int)
+        exposure = np.clip(2.5 * (((route[0] - x_m) / range_m) ** 2 - 0.3), 0.1, 1)
+        padded = np.pad(image, [(0, 0), (0, delays.max())])
+        gains = np.take_along_axis(padded, delays[:, None] + np.arange(n_ticks), axis=1)
+        net = gains - np.round(kernels.UNITS * miss * exposure)[:, None]
+        sums = np.vstack([np.zeros(n_ticks), net.cumsum(axis=0)])
+        expected[place] = (sums - np.minimum.accumulate(sums)).max(axis=0) / kernels.UNITS
+
+    score, which = kernels.scan(image, route, miss, places)
+    np.testing.assert_array_equal(score, expected.max(axis=1))
+    np.testing.assert_array_equal(which, expected.argmax(axis=1))
