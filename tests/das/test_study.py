@@ -1,6 +1,17 @@
+import json
+
 import pandas as pd
 
 from cetalab import das
+
+
+def store_positions(folder, *, data):
+    """As little of an earlier run of the second notebook as counts for one."""
+    (folder / "tables").mkdir(parents=True, exist_ok=True)
+    (folder / "tables/positions.csv").write_text("note\n0\n")
+    run = {"format_version": 1, "notebook": folder.name, "data": {"kind": "own"}}
+    run |= {"parameters": {"data": data}, "figures": [], "tables": ["tables/positions.csv"]}
+    (folder / "run.json").write_text(json.dumps(run))
 
 
 def test_own_strain_runs_through_both_notebooks(cetalab, scene, strain, export, tmp_path):
@@ -37,11 +48,24 @@ def test_own_strain_runs_through_both_notebooks(cetalab, scene, strain, export, 
     assert das.load_measurements(sheet, cable=tmp_path / "route.csv").data["note"].min() == 2
 
 
-def test_a_table_of_picks_with_no_note_in_it_runs(cetalab, write, tmp_path):
+def test_no_notes_and_no_route_leave_no_earlier_positions(cetalab, write, tmp_path):
+    located = tmp_path / "out/locate_singers"
+    store_positions(located, data="detect_notes")
+    (located / "mine.txt").touch()
     code, output = cetalab(
         "run", "das", "--data", write("time,dist\n1,2\n3,4\n"), "--out", tmp_path / "out"
     )
     assert code == 0 and "08_locate_singers is left out. No notes." in output, output
+    assert not (located / "tables/positions.csv").exists() and not (located / "run.json").exists()
+    (moved,) = located.glob("set-aside/*/tables/positions.csv")
+    assert moved.read_text() == "note\n0\n" and (located / "mine.txt").exists()
+
+
+def test_positions_stay_if_they_are_of_other_notes_or_will_be_replaced(scene, tmp_path):
+    for data, cable in [("marked.csv", None), ("detect_notes", scene.cable)]:
+        store_positions(tmp_path / "locate_singers", data=data)
+        assert not das.set_aside_positions(tmp_path / "detect_notes", cable)
+        assert (tmp_path / "locate_singers/tables/positions.csv").exists()
 
 
 def test_with_a_route_no_notes_give_empty_positions(cetalab, scene, write, tmp_path):

@@ -101,6 +101,7 @@ if TYPE_CHECKING:
         why_nothing_to_locate,
     )
     from cetalab.das.positions.movement import longest_song, movements, song_maps, straight_and_bent
+    from cetalab.das.positions.outdated import set_aside_positions
     from cetalab.das.review.decisions import apply_labels
     from cetalab.das.review.items import notes_to_review
     from cetalab.das.simulate.scenes import Scene, Singer, simulate_cable
@@ -181,6 +182,7 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "score_map",
     "best_cells",
     "why_nothing_to_locate",
+    "set_aside_positions",
     "locate",
     "locate_all",
     "remarks_on_positions",
