@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -143,14 +143,28 @@ def check_cable(cable: pd.DataFrame, source: str = "The cable") -> None:
     refuse(source, problems)
 
 
+class Route(NamedTuple):
+    """A cable's table as arrays in order of distance, for those that ask about it often."""
+
+    distance_m: np.ndarray
+    position: np.ndarray  # rows of x, y and depth
+
+    @classmethod
+    def of(cls, cable: pd.DataFrame) -> Route:
+        distance_m = cable["distance_m"].to_numpy(float)
+        order = np.argsort(distance_m, kind="stable")
+        position = np.array([cable[name].to_numpy(float)[order] for name in POSITION])
+        return cls(distance_m[order], position)
+
+    def at(self, distance_m: ArrayLike) -> np.ndarray:
+        at = np.asarray(distance_m, float)
+        axes = [np.interp(at, self.distance_m, axis, np.nan, np.nan) for axis in self.position]
+        return np.stack(axes, -1)
+
+
 def route_at(cable: pd.DataFrame, distance_m: ArrayLike) -> np.ndarray:
     """Rows of x, y and depth at distances along the fibre; NaN beyond the table's ends."""
-    at = np.asarray(distance_m, float)
-    known = cable["distance_m"].to_numpy()
-    rows = slice(None) if (known[1:] >= known[:-1]).all() else np.argsort(known)
-    known = known[rows]
-    columns = (cable[name].to_numpy()[rows] for name in POSITION)
-    return np.stack([np.interp(at, known, column, np.nan, np.nan) for column in columns], -1)
+    return Route.of(cable).at(distance_m)
 
 
 def _check_steps(cable: pd.DataFrame, source: str) -> None:

@@ -38,9 +38,11 @@ def in_notes[Table: Picks](picks: Table) -> Table:
 def note_spans(picks: Picks) -> pd.DataFrame:
     """By ``note``: how many ``picks`` it has, and their ``first_s`` and ``last_s``."""
     parts = []
-    for piece in as_stored(in_notes(picks)).pieces(["note", "time_s"]):
+    for piece in map(in_notes, as_stored(picks).pieces(["note", "time_s"])):
         times_s = piece["time_s"].groupby(piece["note"])
         parts.append(_spans(times_s.size(), times_s.min(), times_s.max()))
+    if len(parts) == 1:
+        return parts[0]
     groups = joined(parts, keep_index=True).groupby("note")
     return _spans(groups["picks"].sum(), groups["first_s"].min(), groups["last_s"].max())
 

@@ -11,7 +11,7 @@ from cetalab.das.calls import FIN_20HZ, Call
 from cetalab.das.extras.fit import position
 from cetalab.das.extras.fit.arrivals import OF_SWEEP, Arrivals
 from cetalab.das.extras.fit.priors import Priors
-from cetalab.das.io.cable import check_cable, in_metres_of, with_degrees
+from cetalab.das.io.cable import Route, check_cable, in_metres_of, with_degrees
 from cetalab.das.io.stored_picks import Picks
 from cetalab.das.io.water import Water
 from cetalab.das.notes.description import describe_notes
@@ -117,9 +117,9 @@ def locate_all(
     n_usable = note_spans(usable)["picks"].reindex(counts.index, fill_value=0)
     counts["picks_beyond_route"] = counts["picks"] - n_usable
     several = drawn_out(usable, songs)
-    usable = usable.pipe(lambda some: some[~some["note"].isin(several)])
     fewest = 2 * grid.picks_on_each_arm
     if method == "paper":
+        usable = usable.pipe(lambda some: some[~some["note"].isin(several)])
         located, why_not = _searched(usable, cable, grid, water, songs)
     else:
         large = counts.index[n_usable >= fewest].difference(several)
@@ -127,11 +127,13 @@ def locate_all(
         notes = with_progress(heard, len(large), label="    notes")
         located, why_not = _fitted(notes, cable, grid, water, priors)
 
-    reason = pd.Series(why_not, counts.index, dtype="str")
-    reason[n_usable < fewest] = reasons.TOO_FEW.format(fewest)
-    reason[(counts["picks_beyond_route"] > 0) & (reason != reasons.ON_LAND)] = reasons.OFF_ROUTE
+    reason = np.array([why_not.get(note) for note in counts.index], object)
+    reason[n_usable.to_numpy() < fewest] = reasons.TOO_FEW.format(fewest)
+    is_cut_short = counts["picks_beyond_route"].to_numpy() > 0
+    reason[is_cut_short & (reason != reasons.ON_LAND)] = reasons.OFF_ROUTE
     reason[counts.index.isin(several)] = reasons.DRAWN_OUT
-    unlocated = counts.assign(reason=reason).drop(located["note"]).reset_index()
+    counts["reason"] = pd.array(reason, dtype="str")
+    unlocated = counts.drop(located["note"]).reset_index()
     located = with_degrees(located.sort_values("note", ignore_index=True), cable)
     if "note_name" in picks:
         parts = whole_notes(picks, ["note_name"])
@@ -185,7 +187,7 @@ def _on_route(picks: Picks, cable: pd.DataFrame) -> tuple[Picks, pd.DataFrame]:
             f"The notes lie from {reach.near_m:g} to {reach.far_m:g} m along the fibre, but the "
             f"cable's table covers {first_m:g} to {last_m:g} m."
         )
-    return on_route(picks, cable).pipe(lambda some: some.filter(USED_COLUMNS)), cable
+    return on_route(picks.pipe(lambda some: some.filter(USED_COLUMNS)), cable), cable
 
 
 def _searched(
@@ -228,7 +230,8 @@ def _with_others(
     if second is None:
         yield from ((note, own, []) for note, own in each_note(picks, notes, USED_COLUMNS))
         return
-    theirs, route = _on_route(second[0], in_metres_of(cable, second[1]))
+    theirs, their_cable = _on_route(second[0], in_metres_of(cable, second[1]))
+    route = Route.of(their_cable)
     spans = note_spans(theirs)
     for some in whole_notes(picks, USED_COLUMNS):
         from_s = some["time_s"].min() - 2 * FARTHEST_S
@@ -249,13 +252,16 @@ def _fitted(
     """The notes' places, or the reason for each that has none."""
     rows = []
     why_not = {}
+    route = Route.of(cable)
     for note, own, others in notes:
         outcome = position.fit_position(
-            own, cable, grid=grid, priors=priors, water=water, others=others
+            own, route, grid=grid, priors=priors, water=water, others=others
         )
         if isinstance(outcome, str):
             why_not[note] = outcome
         else:
             rows.append([note, *outcome])
     located = pd.DataFrame(rows, columns=["note", *position.COLUMNS], dtype=float)
-    return located.astype({"note": int, "cables": int}), why_not
+    for name in ("note", "cables"):
+        located[name] = located[name].astype(int)
+    return located, why_not

@@ -289,14 +289,14 @@ def _refine(
                     system[i, 4] += slopes[i] * off_s[at] / SCATTER_S**2
                     for j in range(4):
                         system[i, j] += slopes[i] * slopes[j] / SCATTER_S**2
-        _solve(system[:4])
+        solve(system[:4])
         for i in range(4):
             guess[i] += system[i, 4]
     return first, last, evidence
 
 
 @inner
-def _solve(system: np.ndarray) -> None:
+def solve(system: np.ndarray) -> None:
     """Leave the solution in the last column. Normal equations need no pivoting.
 
     numba takes seconds to compile np.linalg.solve.

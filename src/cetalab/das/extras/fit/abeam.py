@@ -1,11 +1,12 @@
 """Places as the fit sees them: so far along the cable, and so far off it to one side."""
 
+import cmath
+import math
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from cetalab.das.io.cable import route_at
+from cetalab.das.io.cable import Route
 
 CHORD_M = 500  # each way along the cable, over which its direction is taken
 N_POINTS = 400  # at which a stretch of cable is looked at
@@ -30,20 +31,21 @@ class Abeam(NamedTuple):
 class Stretch:
     """The cable from a note's nearest pick to its farthest."""
 
-    def __init__(self, cable: pd.DataFrame, distance_m: np.ndarray) -> None:
+    def __init__(self, route: Route, distance_m: np.ndarray) -> None:
         self.along_m = np.linspace(distance_m.min(), distance_m.max(), N_POINTS)
-        self.route = route_at(cable, self.along_m)[:, :2]
+        x_m, y_m, _ = route.at(self.along_m).T
+        self.points = x_m + 1j * y_m
 
     def beside(self, place: np.ndarray) -> tuple[float, float]:
         """The distance along the fibre that is nearest a place, and how far to its left that is."""
-        nearest_m = float(self.along_m[np.hypot(*(self.route - place).T).argmin()])
+        nearest_m = float(self.along_m[np.abs(self.points - complex(*place)).argmin()])
         left = self.abeam(nearest_m, 1)
         return nearest_m, float((place - left.foot) @ left.outward)
 
     def abeam(self, distance_m: float, left_m: float) -> Abeam:
         """The place so far to the left of the cable, or to the right if that is negative."""
-        at_m = distance_m + np.array([-CHORD_M, 0, CHORD_M])
-        points = np.column_stack([np.interp(at_m, self.along_m, axis) for axis in self.route.T])
-        east, north = points[2] - points[0]
-        angle = np.arctan2(north, east) + np.copysign(np.pi / 2, left_m)
-        return Abeam(points[1], np.array([np.cos(angle), np.sin(angle)]), abs(left_m))
+        at_m = [distance_m - CHORD_M, distance_m, distance_m + CHORD_M]
+        behind, foot, ahead = np.interp(at_m, self.along_m, self.points).tolist()
+        angle = cmath.phase(ahead - behind) + math.copysign(math.pi / 2, left_m)
+        outward = np.array([math.cos(angle), math.sin(angle)])
+        return Abeam(np.array([foot.real, foot.imag]), outward, abs(left_m))

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cetalab.das.extras.fit.kernels import fill_ranges
 from cetalab.das.extras.fit.priors import Priors
-from cetalab.das.io.cable import route_at
+from cetalab.das.io.cable import Route
 
 BLOCK_M = 250  # of cable, whose picks count as one
 # Echoes move the centre of a call that is spread more widely in time, so its onset is the better.
@@ -22,12 +23,12 @@ class Arrivals(NamedTuple):
     bands: np.ndarray  # less their mean; 0 where they say nothing of the pick's delay
 
     @classmethod
-    def of(cls, picks: pd.DataFrame, cable: pd.DataFrame, priors: Priors) -> Arrivals:
+    def of(cls, picks: pd.DataFrame, route: Route, priors: Priors) -> Arrivals:
         distance_m = picks["distance_m"].to_numpy(float)
         centre_s = _centres_s(picks, priors)
         bands = np.zeros(len(picks)) if centre_s.any() else _centred(picks, "n_bands")
         time_s = picks["time_s"].to_numpy(float) + centre_s
-        return cls(route_at(cable, distance_m), distance_m, time_s, bands)
+        return cls(route.at(distance_m), distance_m, time_s, bands)
 
     def joined(self, other: Arrivals) -> Arrivals:
         """With those of the same note on another cable."""
@@ -36,13 +37,15 @@ class Arrivals(NamedTuple):
 
     def blocks(self) -> np.ndarray:
         """Each pick's block of cable, counted along those that have picks."""
-        return np.unique(self.distance_m // BLOCK_M, return_inverse=True)[1]
+        block = np.floor(self.distance_m / BLOCK_M)
+        return np.unique(block).searchsorted(block)
 
     def ranges_m(self, places: np.ndarray, depth_m: float) -> np.ndarray:
         """From a whale at that depth to each pick's channel; a row for each of several places."""
-        east_m = places[..., :1] - self.where[:, 0]
-        north_m = places[..., 1:] - self.where[:, 1]
-        return np.sqrt(east_m**2 + north_m**2 + (self.where[:, 2] - depth_m) ** 2 + 1)
+        range_m = np.empty((*places.shape[:-1], len(self.where)))
+        rows = range_m.reshape(-1, len(self.where))
+        fill_ranges(places.reshape(-1, 2), self.where.T.copy(), float(depth_m), rows)
+        return range_m
 
 
 def _centres_s(picks: pd.DataFrame, priors: Priors) -> np.ndarray:
@@ -59,5 +62,9 @@ def _centres_s(picks: pd.DataFrame, priors: Priors) -> np.ndarray:
 
 def _centred(picks: pd.DataFrame, name: str) -> np.ndarray:
     """A column less its mean; 0 wherever it has no value."""
-    values = picks[name].to_numpy(float) if name in picks else np.zeros(len(picks))
-    return np.nan_to_num(values - np.nansum(values) / max(np.isfinite(values).sum(), 1))
+    centred = np.zeros(len(picks))
+    if name in picks:
+        values = picks[name].to_numpy(float)
+        if (is_known := np.isfinite(values)).any():
+            centred[is_known] = values[is_known] - values[is_known].mean()
+    return centred

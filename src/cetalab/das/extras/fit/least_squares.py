@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cetalab.das.extras.fit.arrivals import Arrivals
+from cetalab.das.extras.fit.kernels import step_towards_fit
 from cetalab.das.extras.fit.priors import Priors
 from cetalab.das.positions.grid_search import MAD_TO_SD, Grid
 
@@ -33,23 +34,19 @@ def robust_fit(heard: Arrivals, start: np.ndarray, grid: Grid, priors: Priors) -
     prior = np.array([*start, 0, 1, priors.band_s])
     sd = np.array([PLACE_SD_M, PLACE_SD_M, 1e3, SLOWNESS_SD, priors.band_sd_s])
     now = prior.copy()
+    time_s = heard.time_s - first_s
+    system = np.empty((len(now) + 1, len(now) + 1))
     for round_ in range(MOST_ROUNDS):
-        offset = now[:2] - heard.where[:, :2]
         range_m = heard.ranges_m(now[:2], grid.source_depth_m)
-        linear = np.column_stack([np.ones(len(offset)), range_m / grid.speed_m_s, heard.bands])
-        residual_s = heard.time_s - first_s - linear @ now[2:]
+        emitted_s, slowness, band_s = now[2:].tolist()
+        residual_s = time_s - emitted_s - slowness / grid.speed_m_s * range_m - band_s * heard.bands
         if round_ == 0:
-            now[2] = np.median(residual_s)
+            now[2] = median(residual_s)
             residual_s -= now[2]
-        scatter_s = _scatter(residual_s)
+        scatter_s = max(MAD_TO_SD * median(np.abs(residual_s)), LEAST_SCATTER_S)
         weight = share * trust(residual_s, scatter_s) / scatter_s**2
-        slopes = np.column_stack([offset / range_m[:, None] / grid.speed_m_s, linear]) * sd
-        normal = (slopes.T * weight) @ slopes + np.eye(len(sd))
-        step = sd * np.linalg.solve(normal, slopes.T @ (weight * residual_s) + (prior - now) / sd)
-        # Half the way to the cable at most, so that the fit keeps to its side.
-        moved_m = np.hypot(*step[:2])
-        now += step * min(1, 0.5 * range_m.min() / (moved_m + 1e-9))
-        if moved_m < SETTLED_M:
+        picks = heard.where, heard.bands, range_m, residual_s, weight
+        if step_towards_fit(now, prior, sd, picks, float(grid.speed_m_s), system) < SETTLED_M:
             break
     return Fit(now[:2], first_s + now[2], residual_s, scatter_s)
 
@@ -94,7 +91,8 @@ def in_blocks(heard: Arrivals, fits: list[Fit], grid: Grid) -> tuple[Arrivals, n
     return blocks, np.sqrt(variance / block_weight)
 
 
-def _scatter(residual_s: np.ndarray) -> float:
-    ordered = np.sort(np.abs(residual_s))  # quicker than np.median
-    n = len(residual_s)
-    return max(MAD_TO_SD * float(ordered[(n - 1) // 2] + ordered[n // 2]) / 2, LEAST_SCATTER_S)
+def median(values: np.ndarray) -> float:
+    """As np.median, which takes several times as long on so few values."""
+    ordered = np.sort(values)
+    n = len(values)
+    return float(ordered[(n - 1) // 2] + ordered[n // 2]) / 2

@@ -8,10 +8,11 @@ from scipy.special import expit
 
 from cetalab.das.extras.fit.abeam import Abeam, Stretch
 from cetalab.das.extras.fit.arrivals import Arrivals
-from cetalab.das.extras.fit.least_squares import Fit, best_first, in_blocks, robust_fit
+from cetalab.das.extras.fit.least_squares import Fit, best_first, in_blocks, median, robust_fit
 from cetalab.das.extras.fit.posterior import Side, weigh_side
 from cetalab.das.extras.fit.priors import Priors
 from cetalab.das.extras.fit.regions import REGION
+from cetalab.das.io.cable import Route
 from cetalab.das.io.water import Water
 from cetalab.das.positions import reasons
 from cetalab.das.positions.grid_search import Grid
@@ -31,7 +32,7 @@ COLUMNS += ["probability", "uncertainty_m", "emitted_s", "scatter_s", "cables"]
 
 def fit_position(
     picks: pd.DataFrame,
-    cable: pd.DataFrame,
+    route: Route,
     *,
     grid: Grid,
     priors: Priors,
@@ -42,9 +43,10 @@ def fit_position(
 
     ``others`` are notes on a second cable, of which one may be the same.
     """
-    heard = Arrivals.of(picks, cable, priors)
-    stretch = Stretch(cable, heard.distance_m)
-    earliest_m = heard.distance_m[heard.time_s <= np.quantile(heard.time_s, 0.1)].mean()
+    heard = Arrivals.of(picks, route, priors)
+    stretch = Stretch(route, heard.distance_m)
+    first_tenth_s = np.sort(heard.time_s)[(len(heard.time_s) - 1) // 10]
+    earliest_m = heard.distance_m[heard.time_s <= first_tenth_s].mean()
     starts = [stretch.abeam(earliest_m, off_m).place for off_m in (-START_M, START_M)]
     fits = best_first([robust_fit(heard, start, grid, priors) for start in starts])
 
@@ -113,4 +115,4 @@ def _same_note(fits: list[Fit], others: Sequence[Arrivals], speed_m_s: float) ->
 
 def _misfit(fit: Fit, other: Arrivals, speed_m_s: float) -> float:
     range_m = other.ranges_m(fit.place, 0)
-    return float(np.median(np.abs(other.time_s - fit.emitted_s - range_m / speed_m_s)))
+    return median(np.abs(other.time_s - fit.emitted_s - range_m / speed_m_s))

@@ -11,11 +11,12 @@ the first is solved for, and the second is summed over.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dtrtri
 
 from cetalab.das.extras.fit.abeam import Abeam
 from cetalab.das.extras.fit.arrivals import Arrivals
-from cetalab.das.extras.fit.least_squares import PLACE_SD_M
+from cetalab.das.extras.fit.least_squares import PLACE_SD_M, median
 from cetalab.das.extras.fit.priors import Priors
 from cetalab.das.positions.grid_search import Grid
 
@@ -25,30 +26,29 @@ ROUNDS = 2  # of Gauss-Newton along the cable
 EMISSION_SD_S = 10.0  # which says next to nothing
 
 
-class Sea(NamedTuple):
-    """A kind of sea: its chance, and its echoes as multiples of the priors' values."""
+class Seas(NamedTuple):
+    """Kinds of sea: the chance of each, and its echoes as multiples of the priors' values."""
 
-    chance: float
-    echo: float
-    shared: float
+    chance: np.ndarray
+    echo: np.ndarray
+    shared: np.ndarray
 
 
 # A note's own arrivals say, as far as they can, which of these it came through.
-SEAS = [
-    Sea(chance=0.15, echo=0, shared=0),
-    Sea(chance=0.15, echo=0, shared=1.2),
-    Sea(chance=0.45, echo=1, shared=1),
-    Sea(chance=0.25, echo=1, shared=2.5),
-]
+SEAS = Seas(
+    chance=np.array([0.15, 0.15, 0.45, 0.25]),
+    echo=np.array([0.0, 0.0, 1.0, 1.0]),
+    shared=np.array([0.0, 1.2, 1.0, 2.5]),
+)
 
 
-class Ridge(NamedTuple):
-    """In one sea, the best place at each distance from the cable."""
+class Ridges(NamedTuple):
+    """The best place over (sea, distance from the cable)."""
 
     places: np.ndarray
     along_m2: np.ndarray  # the variance of each along the cable
     log_density: np.ndarray
-    peak: np.ndarray  # the best place of all
+    peaks: np.ndarray  # each sea's best place of all
 
 
 class Side(NamedTuple):
@@ -66,33 +66,30 @@ def weigh_side(
     off_m = np.unique((first.off_m + STEPS_M).clip(min=0))
     width_m = np.gradient(off_m)
     width_m[0] /= 2
-    in_any_sea, of_echo, shared = _covariances(heard, first.place, grid, priors)
-    in_any_sea += np.diag(own_sd_s**2)
-    ridges = []
-    for sea in SEAS:
-        covariance = in_any_sea + sea.echo**2 * of_echo + sea.shared**2 * shared
-        ridges.append(_ridge(heard, covariance, first, off_m, sea.echo, grid, priors))
-    places, along_m2, log_density, peaks = map(np.array, zip(*ridges, strict=True))
+    covariances = _covariances(heard, own_sd_s, first.place, grid, priors)
+    places, along_m2, log_density, peaks = _ridges(heard, covariances, first, off_m, grid, priors)
 
-    log_mass = log_density + np.log(np.outer([sea.chance for sea in SEAS], width_m))
-    log_evidence = float(np.logaddexp.reduce(log_mass, axis=None))
+    log_mass = log_density + np.log(np.outer(SEAS.chance, width_m))
+    highest = log_mass.max()
+    log_evidence = float(highest + np.log(np.exp(log_mass - highest).sum()))
     mass = np.exp(log_mass - log_evidence)  # over (sea, distance)
     of_sea = mass.sum(axis=1)
     place = of_sea @ peaks
-    spread = np.einsum("sd,sdi,sdj->ij", mass, places - place, places - place)
+    offsets = (places - place).reshape(-1, 2)
+    spread = (offsets.T * mass.ravel()) @ offsets
     spread += (mass * along_m2).sum() * np.outer(first.along, first.along)
     spread += priors.route_sd_m**2 * np.eye(2)
 
-    echo = of_sea @ [sea.echo for sea in SEAS]
+    echo = of_sea @ SEAS.echo
     travel_s = _travel_s(heard.ranges_m(place, grid.source_depth_m), echo, grid, priors)
-    emitted_s = float(np.median(heard.time_s - travel_s))
+    emitted_s = median(heard.time_s - travel_s)
     return Side(place, spread, log_evidence, (place - first.foot) @ first.outward, emitted_s)
 
 
 def _covariances(
-    heard: Arrivals, place: np.ndarray, grid: Grid, priors: Priors
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of the arrivals: from what is unsure in any sea, from the echo, and from shared errors."""
+    heard: Arrivals, own_sd_s: np.ndarray, place: np.ndarray, grid: Grid, priors: Priors
+) -> np.ndarray:
+    """Of the arrivals in each sea: what is unsure in any, plus its echo and shared errors."""
     range_m = heard.ranges_m(place, grid.source_depth_m)
     below_m = heard.where[:, 2] - grid.source_depth_m
     effects_s = np.array(
@@ -106,47 +103,49 @@ def _covariances(
     )
     growth = np.sqrt(np.outer(range_m, range_m)) / 1000
     alike = np.exp(-np.abs(heard.distance_m[:, None] - heard.distance_m) / priors.shared_m)
-    of_echo = priors.echo_sd_s**2 * growth
-    return effects_s.T @ effects_s, of_echo, priors.shared_sd_s**2 * growth * alike
+    in_any_sea = effects_s.T @ effects_s + np.diag(own_sd_s**2)
+    of_echo = (SEAS.echo * priors.echo_sd_s)[:, None, None] ** 2
+    shared = (SEAS.shared * priors.shared_sd_s)[:, None, None] ** 2
+    return in_any_sea + growth * (of_echo + shared * alike)
 
 
-def _ridge(
+def _ridges(
     heard: Arrivals,
-    covariance: np.ndarray,
+    covariances: np.ndarray,
     first: Abeam,
     off_m: np.ndarray,
-    echo: float,
     grid: Grid,
     priors: Priors,
-) -> Ridge:
-    factor = np.linalg.cholesky(covariance)
-    whitener = dtrtri(factor, lower=True)[0].T
+) -> Ridges:
+    factors = np.linalg.cholesky(covariances)
+    whiteners = np.array([dtrtri(factor, lower=True)[0].T for factor in factors])
+    # The unknown time of emission takes up the mean over the arrivals.
+    whiteners -= whiteners.mean(axis=1, keepdims=True)
     time_s = heard.time_s - heard.time_s.min() - priors.band_s * heard.bands
-    channels_m = heard.where[:, :2] @ first.along
+    along = first.along
+    channels_m = heard.where[:, :2] @ along
     places = first.foot + off_m[:, None] * first.outward
     for _ in range(ROUNDS):
         range_m = heard.ranges_m(places, grid.source_depth_m)
-        late_s = time_s - _travel_s(range_m, echo, grid, priors)
-        misfit = _centred(late_s) @ whitener
-        cosines = ((places @ first.along)[:, None] - channels_m) / range_m
-        slopes = _centred(cosines / grid.speed_m_s) @ whitener
-        precision = (slopes**2).sum(axis=1) + PLACE_SD_M**-2
-        shift_m = (slopes * misfit).sum(axis=1) / precision
-        places = places + shift_m[:, None] * first.along
-    squares = (misfit**2).sum(axis=1) - precision * shift_m**2 + (off_m / PLACE_SD_M) ** 2
-    log_density = -(squares + np.log(precision)) / 2 - np.log(factor.diagonal()).sum()
-    peak_m = _lowest(off_m, squares)
-    peak = np.array([np.interp(peak_m, off_m, axis) for axis in places.T])
-    return Ridge(places, 1 / precision, log_density, peak)
+        late_s = time_s - _travel_s(range_m, SEAS.echo[:, None, None], grid, priors)
+        misfit = late_s @ whiteners
+        cosines = ((places @ along)[..., None] - channels_m) / range_m
+        slopes = cosines @ (whiteners / grid.speed_m_s)
+        precision = np.vecdot(slopes, slopes) + PLACE_SD_M**-2
+        shift_m = np.vecdot(slopes, misfit) / precision
+        places = places + shift_m[..., None] * along
+    squares = np.vecdot(misfit, misfit) - precision * shift_m**2 + (off_m / PLACE_SD_M) ** 2
+    log_scales = np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+    log_density = -(squares + np.log(precision)) / 2 - log_scales
+    peaks = []
+    for own_places, own_squares in zip(places, squares, strict=True):
+        peak_m = _lowest(off_m, own_squares)
+        peaks.append([np.interp(peak_m, off_m, axis) for axis in own_places.T])
+    return Ridges(places, 1 / precision, log_density, np.array(peaks))
 
 
-def _travel_s(range_m: np.ndarray, echo: float, grid: Grid, priors: Priors) -> np.ndarray:
-    return range_m / grid.speed_m_s + echo * priors.echo_s * np.sqrt(range_m / 1000)
-
-
-def _centred(rows: np.ndarray) -> np.ndarray:
-    """Less each row's mean, which the unknown time of emission takes up."""
-    return rows - rows.mean(axis=1, keepdims=True)
+def _travel_s(range_m: np.ndarray, echo: ArrayLike, grid: Grid, priors: Priors) -> np.ndarray:
+    return range_m / grid.speed_m_s + np.multiply(echo, priors.echo_s) * np.sqrt(range_m / 1000)
 
 
 def _lowest(x: np.ndarray, y: np.ndarray) -> float:
@@ -154,6 +153,6 @@ def _lowest(x: np.ndarray, y: np.ndarray) -> float:
     i = int(y.argmin())
     if i in (0, len(y) - 1):
         return float(x[i])
-    near = slice(i - 1, i + 2)
-    middles = (x[near][1:] + x[near][:-1]) / 2
-    return float(np.interp(0, np.diff(y[near]) / np.diff(x[near]), middles))
+    before, at, after = x[i - 1 : i + 2]
+    slopes = (y[i] - y[i - 1]) / (at - before), (y[i + 1] - y[i]) / (after - at)
+    return float(np.interp(0, slopes, [(before + at) / 2, (at + after) / 2]))
