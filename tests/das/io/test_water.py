@@ -5,6 +5,8 @@ import pytest
 import xarray as xr
 
 from cetalab import InputError, das
+from cetalab.das.io.cable import projection
+from cetalab.das.io.water import _degrees_of_grid
 
 ROUTE = "distance_m,lat,lon,depth\n0,-17,179.97,90\n3200,-17,180,95\n6400,-17,-179.97,99\n"
 
@@ -64,3 +66,13 @@ def test_a_grid_of_depths_across_180_degrees_or_of_no_use(write, tmp_path):
         depths(across, 95.0)
     with pytest.raises(InputError, match="does not cover"):
         depths([-179.91, -179.9], -95.0)
+
+
+@pytest.mark.parametrize(("latitude", "longitude"), [(45, -125), (-17, 179.9), (89.5, 10)])
+def test_the_grid_lies_within_a_millimetre_of_its_exact_projection(latitude, longitude, write):
+    rows = f"0,{latitude},{longitude},100\n1112,{latitude + 0.01},{longitude},100\n"
+    cable = das.read_cable(write(f"distance_m,latitude,longitude,depth_m\n{rows}"))
+    x_m = np.linspace(-90_000, 150_000, 57)
+    y_m = np.linspace(-80_000, 70_000, 43)
+    back_m = projection(cable)(*_degrees_of_grid(x_m, y_m, cable))
+    np.testing.assert_allclose(back_m, np.meshgrid(x_m, y_m), rtol=0, atol=1e-3)

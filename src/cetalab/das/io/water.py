@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
-from scipy.interpolate import RegularGridInterpolator
+from scipy.interpolate import RectBivariateSpline, RegularGridInterpolator
 from shapely import affinity
 
 from cetalab.das.io.cable import projection
@@ -17,6 +17,7 @@ from cetalab.io import geography
 AROUND_M = 12_000  # how far from the cable the local grid of depths reaches
 STEP_M = 50  # between its cells
 MOST_CELLS = 1500  # along each of its sides
+KNOTS = 40  # along each side, which are projected; between them the error is under a millimetre
 AROUND_DEG = 2  # of latitude, which is further than a note carries
 
 type Water = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from x_m and y_m, whether it is sea
@@ -32,8 +33,7 @@ def read_bathymetry(path: str | Path, cable: pd.DataFrame) -> xr.DataArray:
         low = cable[name].min() - AROUND_M
         high = cable[name].max() + AROUND_M
         grid[name] = np.linspace(low, high, min(MOST_CELLS, round((high - low) / STEP_M)))
-    x_m, y_m = np.meshgrid(grid["x_m"], grid["y_m"])
-    longitude, latitude = projection(cable)(x_m, y_m, inverse=True)
+    longitude, latitude = _degrees_of_grid(grid["x_m"], grid["y_m"], cable)
     depth_m = xr.DataArray(
         geography.seafloor_depth(path, longitude, latitude), grid, name="depth_m"
     )
@@ -47,6 +47,20 @@ def read_bathymetry(path: str | Path, cable: pd.DataFrame) -> xr.DataArray:
             "positive down, and any other positive up, unless its attribute 'positive' says so."
         )
     return depth_m
+
+
+def _degrees_of_grid(
+    x_m: np.ndarray, y_m: np.ndarray, cable: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    """Longitude and latitude over (y, x), by splines: projecting every cell would take seconds."""
+    knots_x = np.linspace(x_m[0], x_m[-1], KNOTS)
+    knots_y = np.linspace(y_m[0], y_m[-1], KNOTS)
+    at_x, at_y = np.meshgrid(knots_x, knots_y)
+    east, north = np.radians(projection(cable)(at_x, at_y, inverse=True))
+    # Unlike degrees, the direction from the Earth's centre is smooth at 180° and at a pole.
+    direction = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
+    u, v, w = (RectBivariateSpline(knots_y, knots_x, axis)(y_m, x_m) for axis in direction)
+    return np.degrees(np.arctan2(v, u)), np.degrees(np.arctan2(w, np.sqrt(u * u + v * v)))
 
 
 def water_in(depth_m: xr.DataArray) -> Water:
