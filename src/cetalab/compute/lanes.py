@@ -226,3 +226,13 @@ def _at_least(builder: Any, _lanes: Lanes, left: Any, right: Any) -> Any:
 for _operation, _names in INSTRUCTIONS.items():
     _define(_operation, _instruction(*_names))
 _define(operator.ge, _at_least)
+
+
+@intrinsic
+def with_first(_typing: Any, number: Any, lanes: Any) -> Any:
+    """The lanes with that number in place of the first, which is quicker than `pushed`."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.insert_element(args[1], args[0], context.get_constant(types.int32, 0))
+
+    return lanes(lanes.dtype, lanes), emit

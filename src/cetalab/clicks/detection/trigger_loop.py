@@ -6,13 +6,12 @@ running means are kept as sums, each its mean over its alpha. And the four secti
 side in vector lanes, each on what the one before it passed `AT_ONCE` samples earlier.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
 
-from cetalab.compute.compilation import inner, intrinsic, step
-from cetalab.compute.lanes import lane, larger, load, pushed, repeated, store
+from cetalab.compute.compilation import inner, step
+from cetalab.compute.lanes import lane, larger, load, pushed, repeated, store, with_first
 
 CLICKS_AT_ONCE = 2000  # in a batch
 AT_ONCE = 128  # samples that are filtered before any is looked at
@@ -213,7 +212,7 @@ def _filter(
     highest = repeated(0.0, 2)
     for i in range(len(sound)):
         # Loading from one place back puts each section's output in the next one's lane.
-        inputs = _with_first(sound[i], load(earlier, SECTIONS * i - 1, SECTIONS))
+        inputs = with_first(sound[i], load(earlier, SECTIONS * i - 1, SECTIONS))
         change = inputs - last_input
         # In this order, a sample waits for only one operation on the sample before it.
         outputs = pole_1 * output_1 + (pole_2 * output_2 + (change - last_step))
@@ -230,13 +229,3 @@ def _filter(
     store(state.levels, 2 * SECTIONS, output_1)
     store(state.levels, 3 * SECTIONS, output_2)
     return lane(highest, 0)
-
-
-@intrinsic
-def _with_first(_typing: Any, number: Any, lanes: Any) -> Any:
-    """The lanes with that number in place of the first, which is quicker than `pushed`."""
-
-    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.insert_element(args[1], args[0], context.get_constant(types.int32, 0))
-
-    return lanes(lanes.dtype, lanes), emit
