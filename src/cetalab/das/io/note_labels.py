@@ -33,7 +33,7 @@ def read_note_labels(path: str | Path) -> pd.DataFrame:
         labels = cells[[NAME, LABEL, MODEL_CALL, SAMPLE]].astype({SAMPLE: float})
     else:
         labels = tables.typed(
-            cells.replace({SAMPLE: {"NA": ""}}),  # as R writes an empty cell
+            cells,
             text=[NAME, LABEL, MODEL_CALL],
             numbers=[SAMPLE],
             may_be_empty=[LABEL, MODEL_CALL, SAMPLE],
