@@ -24,8 +24,13 @@ EARLY_NIGHT_H = 21
 QUOTED_AGES = 1, 2, 5, 8, 16, 30
 
 
-def preparation_values(rows: pd.DataFrame, dives: pd.DataFrame) -> dict[str, Any]:
-    """The audit's numbers if the authors' audited tags were supplied; the dives' if all were."""
+def preparation_values(
+    rows: pd.DataFrame, dives: pd.DataFrame, whales: Collection[str] | None = None
+) -> dict[str, Any]:
+    """The audit's numbers if the authors' audited tags were supplied; the dives' if all were.
+
+    ``whales`` names every tag, where ``rows`` holds only the audited ones.
+    """
     ours: dict[str, Any] = {}
     seen = rows[rows["mouth_open"].notna()]
     if set(seen["whale"]) == AUDITED:
@@ -35,7 +40,7 @@ def preparation_values(rows: pd.DataFrame, dives: pd.DataFrame) -> dict[str, Any
         ours["audit share"] = 100 * seen["mouth_open"].mean()
         ours["audit range"] = [by_whale.min(), by_whale.max()]
         ours["audit daylight"] = by_light[["day", "night", "twilight"]].to_numpy()
-    if _are_all_the_authors(rows["whale"].unique()):
+    if _are_all_the_authors(rows["whale"].unique() if whales is None else whales):
         ours["deep dives"] = int((dives["max_depth_m"] > DEEP_M).sum())
         ours["deepest"] = dives["max_depth_m"].max()
     return {key: Supplied(value) for key, value in ours.items()}

@@ -6,6 +6,7 @@ import shapely
 from cetalab import feeding
 from cetalab.feeding.tags import with_table
 from cetalab.io import geography
+from cetalab.io.pieces.disk_table import DiskTable, Piece
 
 
 def test_a_track_follows_the_heading_and_passes_through_its_fixes():
@@ -52,3 +53,20 @@ def test_a_zone_holds_its_places_however_it_counts_longitude(tmp_path, west, eas
     track = pd.DataFrame({"longitude": longitudes, "latitude": 0.5, "daylight": 0})
     shares = feeding.time_in_places(track, zone=geography.read_polygon(tmp_path / "zone.csv"))
     assert shares.loc["all", "inside_zone"] == pytest.approx(2 / 3)
+
+
+def test_time_in_places_does_not_depend_on_the_pieces_of_the_tracks():
+    tracks = pd.DataFrame(
+        {
+            "whale": list("aaabbc"),
+            "longitude": [0.5, 0.5, 2, 2, 0.5, np.nan],
+            "latitude": [0.5] * 5 + [np.nan],
+            "daylight": [0, 0, 0, 0, 2, 2],
+        }
+    )
+    parts = [tracks[:3], tracks[3:5], tracks[5:][["whale", "daylight"]]]
+    stored = DiskTable([Piece(len(part), lambda _, part=part: part) for part in parts])
+    for each in (tracks, stored):
+        shares = feeding.time_in_places(each, zone=shapely.box(0, 0, 1, 1))["inside_zone"]
+        assert shares.to_dict() == {"day": 0.5, "night": 1, "all": 0.6}
+        assert [note[0] for note in feeding.without_place(each, "abc")] == ["c"]

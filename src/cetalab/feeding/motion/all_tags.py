@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from cetalab.feeding.motion.track import Reckoning, can_be_tracked, pseudotrack
 from cetalab.feeding.tags import Readers, is_prepared, noted, notes_of, with_time_utc
 from cetalab.io.files import Problem, problem_table
 from cetalab.io.netcdf import as_bytes
+from cetalab.io.pieces.disk_table import DiskTable
 from cetalab.notebook.source import Source
 
 type Step = Callable[[xr.Dataset, Preparation], xr.Dataset]
@@ -40,8 +41,10 @@ class PreparedTags:
         A row for each tag.
     audits
         A row for each behaviour that each tag was audited for.
-    dives, tracks, rows
-        Of `find_dives`, `pseudotrack` and `rows_of`.
+    dives
+        Of `find_dives`.
+    stored_tracks, stored_rows
+        Of `pseudotrack` and `rows_of`. With a row a second they stay on disk, a piece for each tag.
     spectra
         Of each whale's pitch.
     readers
@@ -51,11 +54,27 @@ class PreparedTags:
     summary: pd.DataFrame = field(repr=False)
     audits: pd.DataFrame = field(repr=False)
     dives: pd.DataFrame = field(repr=False)
-    tracks: pd.DataFrame = field(repr=False)
-    rows: pd.DataFrame = field(repr=False)
+    stored_tracks: DiskTable = field(repr=False)
+    stored_rows: DiskTable = field(repr=False)
     spectra: Mapping[str, pd.Series] = field(repr=False)
     readers: Readers
     problems: list[Problem]
+
+    @cached_property
+    def tracks(self) -> pd.DataFrame:
+        """All of ``stored_tracks``, in memory."""
+        return self.stored_tracks.read()
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """All of ``stored_rows``, in memory."""
+        return self.stored_rows.read()
+
+    def audited_rows(self) -> pd.DataFrame:
+        """The depth, daylight and ``mouth_open`` in the rows of the tags audited for feeding."""
+        is_audited = self.summary["hours_open"] + self.summary["hours_closed"] > 0
+        columns = ["whale", "time_s", "seconds", "depth_m", "daylight", "mouth_open"]
+        return self.stored_rows.read(columns, where={"whale": self.summary.index[is_audited]})
 
 
 def prepare_all(
@@ -107,8 +126,8 @@ def prepare_all(
         summary=summary,
         audits=results.table("audits").set_index("whale"),
         dives=results.table("dives"),
-        tracks=results.table("track"),
-        rows=results.table("rows"),
+        stored_tracks=results.on_disk("track"),
+        stored_rows=results.on_disk("rows"),
         spectra={part.given.name: table["power"] for part, table in results.pieces("spectrum")},
         readers={name: partial(read_tag, paths[name]) for name in summary.index},
         problems=results.problems,

@@ -1,6 +1,6 @@
 """Where the whale went: dead reckoning, pulled through the known positions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from cetalab.feeding.motion.daylight import DAYLIGHT
 from cetalab.feeding.motion.fluking import FILTER_PERIODS
 from cetalab.feeding.tags import has_position, seconds, table_of
 from cetalab.io import geography
+from cetalab.io.pieces.disk_table import DiskTable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +71,7 @@ def can_be_tracked(tag: xr.Dataset) -> bool:
 
 
 def time_in_places(
-    tracks: pd.DataFrame,
+    tracks: pd.DataFrame | DiskTable,
     *,
     zone: shapely.Geometry | None = None,
     bathymetry: str | Path | None = None,
@@ -86,33 +87,45 @@ def time_in_places(
     near_seafloor_m, diving_m
         How near is near, and below which depth a whale is diving.
     """
-    placed = _placed(tracks)
-    if placed.empty:
+    sums = []
+    counts = []
+    for placed in _placed(tracks):
+        shares = pd.DataFrame(index=placed.index)
+        where = placed[["longitude", "latitude"]].to_numpy().T
+        if zone is not None:
+            shares["inside_zone"] = geography.contains(zone, *where).astype(float)
+        if bathymetry:
+            above_m = geography.seafloor_depth(bathymetry, *where) - placed["depth_m"]
+            is_counted = above_m.notna() & (placed["depth_m"] > diving_m)
+            shares["near_seafloor"] = (above_m <= near_seafloor_m).astype(float).where(is_counted)
+        by_light = shares.groupby(np.take(DAYLIGHT, placed["daylight"].to_numpy(int)))
+        sums.append(by_light.sum())
+        counts.append(by_light.count())
+    if not sums:
         return pd.DataFrame(index=pd.Index([], name="daylight"))
-    shares = pd.DataFrame(index=placed.index)
-    where = placed[["longitude", "latitude"]].to_numpy().T
-    if zone is not None:
-        shares["inside_zone"] = geography.contains(zone, *where).astype(float)
-    if bathymetry:
-        above_m = geography.seafloor_depth(bathymetry, *where) - placed["depth_m"]
-        is_counted = above_m.notna() & (placed["depth_m"] > diving_m)
-        shares["near_seafloor"] = (above_m <= near_seafloor_m).astype(float).where(is_counted)
-    light = np.take(DAYLIGHT, placed["daylight"].to_numpy(int))
-    overall = shares.mean().to_frame("all").T
-    return pd.concat([shares.groupby(light).mean(), overall]).rename_axis("daylight")
+    return _totals(sums) / _totals(counts)
 
 
-def without_place(tracks: pd.DataFrame, whales: Iterable[str]) -> list[str]:
+def without_place(tracks: pd.DataFrame | DiskTable, whales: Iterable[str]) -> list[str]:
     """A sentence for each of those whales that `time_in_places` cannot count."""
-    placed = set(_placed(tracks)["whale"])
+    placed = {name for piece in _placed(tracks) for name in piece["whale"].unique()}
     return [
         f"{name} is not in time_in_places: a track needs pitch, heading and a position."
         for name in sorted(set(whales) - placed)
     ]
 
 
-def _placed(tracks: pd.DataFrame) -> pd.DataFrame:
-    return tracks.dropna(subset="latitude") if "latitude" in tracks else tracks[:0]
+def _placed(tracks: pd.DataFrame | DiskTable) -> Iterator[pd.DataFrame]:
+    """The rows that have a position, in pieces of which none is empty."""
+    for piece in tracks.pieces() if isinstance(tracks, DiskTable) else [tracks]:
+        if "latitude" in piece and piece["latitude"].notna().any():
+            yield piece.dropna(subset="latitude")
+
+
+def _totals(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Tables by daylight added up, with a last row for all of it."""
+    by_light = pd.concat(parts).groupby(level=0).sum()
+    return pd.concat([by_light, by_light.sum().to_frame("all").T]).rename_axis("daylight")
 
 
 def _dead_reckoning_m(tag: xr.Dataset, settings: Reckoning) -> np.ndarray:
