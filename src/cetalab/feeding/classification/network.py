@@ -5,13 +5,17 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 from sklearn.neural_network import MLPClassifier
 
+from cetalab.compute.lanes import load, repeated, store
 from cetalab.errors import InputError
+from cetalab.feeding.classification.svm.loops import in_blocks, in_lanes
 
-ROWS_AT_ONCE = 1024  # whose activations stay in the processor's cache
+ROWS_AT_ONCE = 256  # whose activations stay in the processor's cache
+WIDTH = 64  # rows whose sums stay in its registers
 FLAT = 1e-4  # a gradient at which learning stops, as in scikit-learn
+
+f32 = np.float32
 
 
 class Network(MLPClassifier):
@@ -52,7 +56,7 @@ class Network(MLPClassifier):
         found = minimize(
             _loss_and_gradient,
             np.concatenate(start),
-            (sizes, x, codes.astype(np.float32)),
+            (np.array(sizes), in_blocks(x, ROWS_AT_ONCE), codes.astype(f32)),
             method="L-BFGS-B",
             jac=True,
             options={"maxiter": self.max_iter, "gtol": FLAT},
@@ -76,31 +80,112 @@ def _layers(flat: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
 
 
 def _loss_and_gradient(
-    flat: np.ndarray, sizes: list[int], x: np.ndarray, y: np.ndarray
+    flat: np.ndarray, sizes: np.ndarray, blocks: np.ndarray, y: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """Of the mean cross-entropy."""
-    layers = _layers(flat.astype(np.float32), sizes)
     gradient = np.zeros(len(flat))
-    slopes = _layers(gradient, sizes)
+    outputs, errors = np.empty((2, sizes.sum(), ROWS_AT_ONCE), f32)
+    loss = _propagate(flat.astype(f32), sizes, blocks, y, outputs, errors, gradient)
+    return loss / len(y), gradient / len(y)
+
+
+@in_lanes
+def _propagate(
+    weights: np.ndarray,
+    sizes: np.ndarray,
+    blocks: np.ndarray,
+    y: np.ndarray,
+    outputs: np.ndarray,
+    errors: np.ndarray,
+    gradient: np.ndarray,
+) -> float:
+    """The summed loss. ``outputs`` and ``errors`` are room for each unit's, layer after layer."""
     loss = 0.0
-    n_at_once = ROWS_AT_ONCE * max(1, 100 // max(sizes))
-    for start in range(0, len(x), n_at_once):
-        truth = y[start : start + n_at_once]
-        # Each unit has a row, since numpy is quickest along long ones.
-        inputs = [x[start : start + n_at_once].T]
-        for layer in layers:
-            sums = layer[:-1].T @ inputs[-1]
-            sums += layer[-1][:, None]
-            inputs.append(sums if layer is layers[-1] else np.maximum(sums, 0, out=sums))
-        logits = inputs.pop()
-        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-        loss += (softplus - truth * logits).sum(dtype=float)
-        errors = expit(logits) - truth
-        for layer, slope in zip(layers[::-1], slopes[::-1], strict=True):
-            given = inputs.pop()
-            slope[:-1] += given @ errors.T
-            slope[-1] += errors.sum(axis=1)
-            if inputs:
-                errors = np.dot(layer[:-1], errors)
-                errors *= given > 0
-    return loss / len(x), gradient / len(x)
+    for block in range(len(blocks)):
+        for unit in range(sizes[0]):
+            for row in range(ROWS_AT_ONCE):
+                outputs[unit, row] = blocks[block, unit, row]
+        first_unit = 0
+        first_weight = 0
+        for layer in range(len(sizes) - 1):
+            n_in = sizes[layer]
+            least = f32(0 if layer < len(sizes) - 2 else -np.inf)
+            _forward(weights[first_weight:], n_in, sizes[layer + 1], outputs[first_unit:], least)
+            first_unit += n_in
+            first_weight += (n_in + 1) * sizes[layer + 1]
+        loss += _cross_entropy(outputs[first_unit], y[block * ROWS_AT_ONCE :], errors[first_unit])
+        for layer in range(len(sizes) - 2, -1, -1):
+            n_in = sizes[layer]
+            n_out = sizes[layer + 1]
+            first_unit -= n_in
+            first_weight -= (n_in + 1) * n_out
+            given = outputs[first_unit:]
+            _add_slopes(gradient[first_weight:], n_in, n_out, given, errors[first_unit + n_in :])
+            if layer:
+                _backward(weights[first_weight:], n_in, n_out, given, errors[first_unit:])
+    return loss
+
+
+@in_lanes
+def _forward(
+    weights: np.ndarray, n_in: int, n_out: int, outputs: np.ndarray, least: np.float32
+) -> None:
+    """From the first ``n_in`` units' outputs, those of the next ``n_out``."""
+    for j in range(n_out):
+        own = outputs[n_in + j]
+        for start in range(0, ROWS_AT_ONCE, WIDTH):
+            sums = repeated(weights[n_in * n_out + j], WIDTH)
+            for i in range(n_in):
+                given = load(outputs, i * ROWS_AT_ONCE + start, WIDTH)
+                sums = sums + given * weights[i * n_out + j]
+            store(own, start, sums)
+        for row in range(ROWS_AT_ONCE):
+            own[row] = max(own[row], least)
+
+
+@in_lanes
+def _backward(
+    weights: np.ndarray, n_in: int, n_out: int, outputs: np.ndarray, errors: np.ndarray
+) -> None:
+    """The errors of the first ``n_in`` units, from those of the next ``n_out``."""
+    for i in range(n_in):
+        own = errors[i]
+        for start in range(0, ROWS_AT_ONCE, WIDTH):
+            sums = repeated(f32(0), WIDTH)
+            for j in range(n_out):
+                later = load(errors, (n_in + j) * ROWS_AT_ONCE + start, WIDTH)
+                sums = sums + later * weights[i * n_out + j]
+            store(own, start, sums)
+        for row in range(ROWS_AT_ONCE):
+            own[row] *= f32(outputs[i, row] > 0)
+
+
+@in_lanes
+def _add_slopes(
+    slopes: np.ndarray, n_in: int, n_out: int, given: np.ndarray, errors: np.ndarray
+) -> None:
+    for j in range(n_out):
+        for i in range(n_in):
+            total = f32(0)
+            for row in range(ROWS_AT_ONCE):
+                total += given[i, row] * errors[j, row]
+            slopes[i * n_out + j] += total
+        total = f32(0)
+        for row in range(ROWS_AT_ONCE):
+            total += errors[j, row]
+        slopes[n_in * n_out + j] += total
+
+
+@in_lanes
+def _cross_entropy(logits: np.ndarray, y: np.ndarray, errors: np.ndarray) -> float:
+    """Its sum, and in ``errors`` its slopes. Rows beyond the last of ``y`` have none."""
+    loss = 0.0
+    product = 1.0  # of factors from 1 to 2, so that one logarithm serves the block
+    errors[:] = 0
+    for row in range(min(len(y), ROWS_AT_ONCE)):
+        logit = logits[row]
+        odds = np.exp(-abs(logit))
+        product *= 1.0 + odds
+        loss += max(logit, f32(0)) - y[row] * logit
+        errors[row] = (f32(1) if logit > 0 else odds) / (f32(1) + odds) - y[row]
+    return loss + np.log(product)

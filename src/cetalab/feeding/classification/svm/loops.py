@@ -37,7 +37,7 @@ def solve(
     highs = np.maximum(signs * weights, 0)
     coefficients = np.zeros(len(x))
     residuals = signs.copy()
-    everyone = _in_blocks(scaled)
+    everyone = in_blocks(scaled, WIDTH)
     kernels = np.empty((2, WIDTH * len(everyone)), f32)
 
     def violation(rows: np.ndarray) -> tuple[float, float, np.ndarray]:
@@ -58,17 +58,17 @@ def solve(
         enough = max((top - bottom) / 100, TOLERANCE / 2)
         while top - bottom >= enough:
             state = np.stack([each[active] for each in (coefficients, residuals, lows, highs)])
-            _optimise(_in_blocks(scaled[active]), state, kernels, enough / 2)
+            _optimise(in_blocks(scaled[active], WIDTH), state, kernels, enough / 2)
             coefficients[active], residuals[active] = state[:2]
             top, bottom, active = violation(active)
         _catch_up(everyone, coefficients - before, stale, kernels[0])
         residuals[:] = stale
 
 
-def _in_blocks(x: np.ndarray) -> np.ndarray:
+def in_blocks(x: np.ndarray, n_rows: int) -> np.ndarray:
     """(block, column, row in the block), filled up with zeros."""
-    padded = np.pad(x.astype(f32), [(0, -len(x) % WIDTH), (0, 0)])
-    return padded.reshape(-1, WIDTH, x.shape[1]).transpose(0, 2, 1).copy()
+    padded = np.pad(x.astype(f32), [(0, -len(x) % n_rows), (0, 0)])
+    return padded.reshape(-1, n_rows, x.shape[1]).transpose(0, 2, 1).copy()
 
 
 @step
