@@ -10,8 +10,10 @@ from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg import polar
 from sklearn.base import BaseEstimator
 
+from cetalab.compute.compilation import inner
 from cetalab.errors import InputError
 
 BATCH = 64  # windows in a step of training
@@ -66,9 +68,10 @@ class Lstm(BaseEstimator):
         """(row, step, variable) about each row. Gaps and time beyond the ends are the mean, 0."""
         edges = (np.linspace(-0.5, 0.5, self.size.steps + 1) * self.size.window_s * rate_hz).round()
         at = (rows[:, None] + edges.astype(int)).clip(0, len(inputs))
-        sums = np.vstack([np.zeros(inputs.shape[1]), np.nancumsum(inputs, axis=0, dtype=float)])
-        means = np.diff(sums[at], axis=1) / np.diff(edges).clip(min=1)[:, None]
-        return means.astype(np.float32)
+        sums = np.zeros((len(rows), self.size.steps, inputs.shape[1]))
+        _sum_between(np.ascontiguousarray(inputs), at, sums)
+        sums /= np.diff(edges).clip(min=1)[:, None]
+        return sums.astype(np.float32)
 
     def fit(self, windows: np.ndarray, y: np.ndarray) -> Self:
         with _LENT:
@@ -96,6 +99,18 @@ class Lstm(BaseEstimator):
         return (logits[:, 1] - logits[:, 0])[: len(windows)]
 
 
+@inner
+def _sum_between(inputs: np.ndarray, edges: np.ndarray, sums: np.ndarray) -> None:
+    """Add up the rows between each window's neighbouring edges, NaN apart."""
+    for window in range(len(sums)):
+        for step in range(sums.shape[1]):
+            total = sums[window, step]
+            for row in range(edges[window, step], edges[window, step + 1]):
+                values = inputs[row]
+                for i in range(len(total)):
+                    total[i] += 0 if np.isnan(values[i]) else values[i]
+
+
 def _in_batches(rows: np.ndarray, size: int) -> np.ndarray:
     """The last is filled up from the first, since a batch of another shape is compiled afresh."""
     return np.resize(rows, (math.ceil(len(rows) / size), size))
@@ -106,21 +121,25 @@ def _network(size: LstmSize, n_inputs: int, seed: int) -> tuple[Any, list[np.nda
     os.environ.setdefault("KERAS_BACKEND", "jax")
     import keras
 
+    # Keras's own initialisers would each be compiled, which takes longer than a fit.
+    rng = np.random.default_rng(seed)
+
+    def glorot(shape: tuple[int, int], dtype: str) -> np.ndarray:
+        return (rng.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape))).astype(dtype)
+
+    def orthogonal(shape: tuple[int, int], dtype: str) -> np.ndarray:
+        return polar(rng.standard_normal(shape))[0].astype(dtype)
+
     layers = keras.layers
     decay = keras.regularizers.L2(1e-4)
+    start = {"kernel_initializer": glorot, "recurrent_initializer": orthogonal}
     stack = [keras.Input((size.steps, n_inputs))]
     for i, (units, dropout) in enumerate(zip(size.units, DROPOUTS, strict=True)):
-        start = {
-            "kernel_initializer": keras.initializers.GlorotUniform(seed + i),
-            "recurrent_initializer": keras.initializers.Orthogonal(seed=seed + i),
-        }
         stack += [
             layers.LSTM(units, return_sequences=i == 0, kernel_regularizer=decay, **start),
             layers.Dropout(dropout, seed=seed + i),
         ]
-    network = keras.Sequential(
-        [*stack, layers.Dense(2, kernel_initializer=keras.initializers.GlorotUniform(seed))]
-    )
+    network = keras.Sequential([*stack, layers.Dense(2, kernel_initializer=glorot)])
     network.compile(
         keras.optimizers.Adam(size.learning_rate),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
