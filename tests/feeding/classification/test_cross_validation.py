@@ -139,3 +139,14 @@ def test_a_third_class_is_neither_learnt_nor_scored(prepared):
     for learn in (feeding.cross_validate, feeding.fit_all):
         with pytest.raises(InputError, match="also holds 2"):
             learn({"a": prepared.assign(mouth_open=three)}, feeding.make_candidates(), n_rows=500)
+
+
+@pytest.mark.parametrize("name", ["medium SVM", "context SVM"])
+def test_some_rows_are_judged_as_they_are_among_all(tags, name):
+    classifier = feeding.fit(tags, feeding.make_candidates([name])[name], n_rows=300).classifier
+    inputs = classifier.candidate.inputs_of(tags["3"])
+    inputs[500:620] = np.nan
+    at = np.r_[0:900:7, 20_003, len(inputs) - 1]
+    among_all = classifier.decide(inputs, 10, every_s=1)[at]
+    alone = classifier.decide(inputs, 10, every_s=1, at=at)
+    np.testing.assert_allclose(alone, among_all, atol=1e-4)  # sums in single precision

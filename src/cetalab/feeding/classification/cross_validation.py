@@ -39,15 +39,16 @@ def count_seconds(
     for name in split.whales:
         tag = tags[name]
         x = inputs[name] if inputs else classifier.candidate.inputs_of(tag)
-        leaning = classifier.decide(x, tag.rate_hz, every_s=every_s)
         audit = tag["mouth_open"].to_numpy()
         step = max(1, round(every_s * tag.rate_hz))
-        at = np.arange(0, len(leaning), step)
-        at = at[split.test[name][at] & np.isfinite(leaning[at]) & np.isfinite(audit[at])]
+        at = np.arange(0, len(audit), step)
+        at = at[split.test[name][at] & np.isfinite(audit[at])]
+        leaning = classifier.decide(x, tag.rate_hz, every_s=every_s, at=at)
+        is_judged = np.isfinite(leaning)
         columns = {
-            "daylight": tag["daylight"].to_numpy()[at],
-            "true": audit[at] == 1,
-            "predicted": leaning[at] > 0,
+            "daylight": tag["daylight"].to_numpy()[at[is_judged]],
+            "true": audit[at[is_judged]] == 1,
+            "predicted": leaning[is_judged] > 0,
         }
         seconds = pd.DataFrame(columns).value_counts() * (step / tag.rate_hz)
         parts.append(seconds.rename("seconds").reset_index().assign(whale=name))

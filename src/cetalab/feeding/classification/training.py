@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.ndimage import maximum_filter1d
 from sklearn.exceptions import ConvergenceWarning
 
 from cetalab import evaluation
@@ -45,19 +46,29 @@ class TagClassifier:
     mean: np.ndarray
     sd: np.ndarray
 
-    def decide(self, inputs: np.ndarray, rate_hz: float, *, every_s: float = 0) -> np.ndarray:
-        """For each row, above 0 for feeding; NaN where an input is."""
+    def decide(
+        self,
+        inputs: np.ndarray,
+        rate_hz: float,
+        *,
+        every_s: float = 0,
+        at: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """For each row, or those ``at`` some places, above 0 for feeding; NaN where an input is."""
         step = max(1, round(max(every_s, self.candidate.every_s) * rate_hz))
         grid = np.arange(0, len(inputs), step)
-        is_whole = np.isfinite(inputs).all(axis=1)
-        rows = grid[is_whole[grid]]
+        asked = np.arange(len(inputs)) if at is None else at
+        nearest_decided = ((asked + step // 2) // step).clip(max=len(grid) - 1)
+        n_smoothed = round(self.candidate.smooth_s * rate_hz / step) | 1  # odd, to be centred
+        is_nearest = np.zeros(len(grid), bool)
+        is_nearest[nearest_decided] = True
+        is_whole = filters.is_whole(inputs)
+        rows = grid[is_whole[grid] & maximum_filter1d(is_nearest, n_smoothed)]
         leaning = np.full(len(grid), np.nan)
         if len(rows):
             leaning[rows // step] = self._leaning(inputs, rows, rate_hz)
-        n_smoothed = round(self.candidate.smooth_s * rate_hz / step) | 1  # odd, to be centred
         leaning = filters.moving_mean(leaning, n_smoothed)
-        nearest_decided = ((np.arange(len(inputs)) + step // 2) // step).clip(max=len(grid) - 1)
-        return np.where(is_whole, leaning[nearest_decided], np.nan)
+        return np.where(is_whole[asked], leaning[nearest_decided], np.nan)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return learner_arrays.pack(self.candidate, self.learner) | {

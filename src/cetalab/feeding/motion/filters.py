@@ -22,18 +22,27 @@ def runs(is_in: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(np.concatenate([[False], is_in, [False]]))).reshape(-1, 2)
 
 
+def is_whole(values: np.ndarray) -> np.ndarray:
+    """Which rows hold only finite values."""
+    is_finite = np.isfinite(values).reshape(len(values), -1)
+    # numpy is slow along short rows, and most records have no gap.
+    return np.ones(len(values), bool) if is_finite.all() else is_finite.all(axis=1)
+
+
 def on_finite_runs(function: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
     result = np.full(values.shape, np.nan)
-    for start, stop in runs(np.isfinite(values).reshape(len(values), -1).all(axis=1)):
+    for start, stop in runs(is_whole(values)):
         result[start:stop] = function(values[start:stop])
     return result
 
 
 def bridge(values: np.ndarray, most: int) -> np.ndarray:
     """Join the ends of each gap of up to ``most`` samples with a straight line."""
+    is_missing = np.isnan(values)
+    if not is_missing.any():
+        return values.copy()
     if values.ndim > 1:
         return np.column_stack([bridge(column, most) for column in values.T])
-    is_missing = np.isnan(values)
     lengths = np.ptp(runs(is_missing), axis=1)
     if not (lengths <= most).any():
         return values.copy()
