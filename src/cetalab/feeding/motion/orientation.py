@@ -126,7 +126,17 @@ def heading(
 
 def tag_rotation(orientation: np.ndarray) -> Rotation:
     """What turns a tag's vectors into the whale's, for rows of its pitch, roll and yaw."""
-    return Rotation.from_euler("xyz", np.asarray(orientation)[..., [1, 0, 2]])
+    # This is ``from_euler("xyz", [roll, pitch, yaw])``, which is slow for many rows.
+    halves = np.asarray(orientation, float).T / 2
+    sin_pitch, sin_roll, sin_yaw = np.sin(halves)
+    cos_pitch, cos_roll, cos_yaw = np.cos(halves)
+    quaternion = [
+        sin_roll * cos_pitch * cos_yaw - cos_roll * sin_pitch * sin_yaw,
+        cos_roll * sin_pitch * cos_yaw + sin_roll * cos_pitch * sin_yaw,
+        cos_roll * cos_pitch * sin_yaw - sin_roll * sin_pitch * cos_yaw,
+        cos_roll * cos_pitch * cos_yaw + sin_roll * sin_pitch * sin_yaw,
+    ]
+    return Rotation.from_quat(np.stack(quaternion, axis=-1))
 
 
 def rotations(orientations: np.ndarray, slips: np.ndarray, n_rows: int) -> Rotation:
