@@ -26,6 +26,7 @@ SEPARATORS = "\t;,| "
 ENCODINGS = ["utf-8", "windows-1252"]  # tried in this order, unless a byte order mark says
 MOST_BYTES = 2e9  # of a file, and of a workbook unpacked
 HEADER_WITHIN = 100  # rows
+BLOCKS_PER_RELEASE = 8  # Arrow keeps freed memory until it is told to give it back
 
 
 def read_cells(
@@ -62,8 +63,6 @@ def read_cells(
     if kept is None:
         return read_cells(path, expected=expected, quoted=quoted)
     cells = _as_frame(kept).set_axis(header, axis=1)
-    del kept
-    pa.default_memory_pool().release_unused()
     cells.attrs = {"source": path.name, "above": above}
     return cells
 
@@ -145,13 +144,26 @@ def _with_numbers(
     return kept
 
 
-def _as_frame(blocks: Sequence[Rows]) -> pd.DataFrame:
-    columns = {}
-    for place, pieces in enumerate(zip(*(rows.columns for rows in blocks), strict=True)):
-        whole = pa.chunked_array(pieces)
-        is_text = whole.type == pa.string()
-        columns[place] = pd.array(whole, "str") if is_text else whole.to_numpy()
+def _as_frame(blocks: list[Rows]) -> pd.DataFrame:
+    """It empties ``blocks`` as it goes, so that their numbers are never held twice."""
     lines = pd.Index(np.concatenate([rows.lines for rows in blocks]), name="line")
+    columns = {}
+    for place, first in enumerate(blocks[0].columns):
+        if first.type == pa.string():
+            whole = pa.chunked_array([rows.columns[place] for rows in blocks])
+            columns[place] = pd.array(whole, "str")
+        else:
+            columns[place] = np.empty(len(lines))
+    numbers = {place: each for place, each in columns.items() if isinstance(each, np.ndarray)}
+    stop = len(lines)
+    while blocks:
+        rows = blocks.pop()
+        start = stop - len(rows.lines)
+        for place, column in numbers.items():
+            column[start:stop] = rows.columns[place].to_numpy()
+        stop = start
+        if len(blocks) % BLOCKS_PER_RELEASE == 0:
+            pa.default_memory_pool().release_unused()
     return pd.DataFrame(columns, lines, copy=False)
 
 

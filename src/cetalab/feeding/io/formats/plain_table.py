@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import xarray as xr
 
 from cetalab.errors import InputError, listing, refuse
@@ -96,6 +97,7 @@ def read_table(
     known = {*COLUMNS, clock, "deployment", "date", ""}
     unread = [name for name in cells if name not in known]
     del cells  # to make room for the tag
+    pa.default_memory_pool().release_unused()
     tag = from_rows(table[numbers], pd.DatetimeIndex(times), path, utc_offset_h)
     tag = noted(tag, *(units.conversion_note(*each) for each in stated_units.items()))
     if unread:
