@@ -119,7 +119,8 @@ def with_table(tag: xr.Dataset, kind: str, rows: Any) -> xr.Dataset:
         f"{kind}_{name}": (kind, table[name].to_numpy(object if name == "name" else float))
         for name in table
     }
-    return tag.drop_dims(kind, errors="ignore").assign(columns if len(table) else {})
+    without = tag.drop_dims(kind, errors="ignore")
+    return without.assign(columns) if len(table) else without
 
 
 def with_fixes(tag: xr.Dataset, rows: np.ndarray) -> xr.Dataset:

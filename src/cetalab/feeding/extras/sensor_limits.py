@@ -1,5 +1,6 @@
 """What a sensor on a whale cannot read: such values are masked, and a wrong unit is refused."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +66,10 @@ def screen(tag: xr.Dataset, *, file: str | None = None) -> xr.Dataset:
         except InputError as error:
             problems.append(str(error))
         else:
-            screened[name] = (recorded.dims, values)
             notes.append(note)
-    tag = noted(tag.assign(screened), *notes)
+            if values is not recorded.values:
+                screened[name] = (recorded.dims, values)
+    tag = noted(tag.assign(screened) if screened else tag, *notes)
     if "mouth_open" in tag:
         problems += label_faults(tag["mouth_open"].to_numpy())
     problems = problems or _surface_faults(tag["depth_m"].to_numpy()[on], tag.rate_hz)
@@ -85,9 +87,9 @@ def possible(
     if name == "depth_m":
         is_bad[:, 0] |= _is_out_of_reach(columns[:, 0], rate_hz)
     elif name == "mag_ut":
-        is_bad |= (columns == columns[:, :1]).all(axis=1, keepdims=True)
+        is_bad[_on_every_axis(columns == columns[:, :1])] = True
     elif name == "acc_g":  # which always feels gravity, unless it is dead
-        is_bad |= ~columns.any(axis=1, keepdims=True)
+        is_bad[_on_every_axis(columns == 0)] = True
         is_bad |= np.isin(columns, ACC_FILLS)
     elif name == "speed_m_s" and not np.nansum(np.abs(columns)):
         is_bad |= columns == 0
@@ -131,6 +133,11 @@ def typical_size(values: np.ndarray) -> float:
     sizes = np.linalg.norm(some, axis=1)
     known = sizes[np.isfinite(sizes)]
     return float(np.median(known)) if len(known) else np.nan
+
+
+def _on_every_axis(is_so: np.ndarray) -> np.ndarray:
+    """``all(axis=1)``, which is slow along rows of three."""
+    return reduce(np.logical_and, is_so.T)
 
 
 def _in_our_unit(name: str, values: np.ndarray, on: np.ndarray) -> np.ndarray:

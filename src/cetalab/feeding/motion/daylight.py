@@ -29,9 +29,9 @@ def add_daylight(tag: xr.Dataset, *, by: str = "sun") -> xr.Dataset:
         hours from 04:00 and 21:00.
     """
     light = daylight(tag, by=by)
-    if "hour" not in tag and np.isfinite(tag.utc_offset_h):
-        tag = with_series(tag, hour=local_hour(tag))
-    tag = with_series(tag, daylight=light).assign_attrs(daylight_by=by)
+    needs_hour = "hour" not in tag and np.isfinite(tag.utc_offset_h)
+    hour = {"hour": local_hour(tag)} if needs_hour else {}
+    tag = with_series(tag, **hour, daylight=light).assign_attrs(daylight_by=by)
     if not is_dated(tag):
         return noted(tag, "It has no date or time of day, so hour and daylight are unknown.")
     if np.isnan(tag.utc_offset_h):

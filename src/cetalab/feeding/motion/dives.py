@@ -82,7 +82,7 @@ def find_dives(
         settings = replace(settings, bottom_fraction=bottom_fraction)
     if not (is_prepared(tag) or has_settings(tag, ZeroOffset)):
         tag = correct_offset(tag)
-    on_whale = tag["depth_m"].where(tag["on_whale"]).to_numpy().astype(float)
+    on_whale = np.where(tag["on_whale"], tag["depth_m"], np.nan).astype(float)
     depth_m = filters.bridge_short_gaps(on_whale, tag.rate_hz)
     rows = []
     for first, stop in filters.runs(np.isfinite(depth_m)):
@@ -133,7 +133,7 @@ def add_dives(tag: xr.Dataset, settings: Dives | None = None) -> xr.Dataset:
 
     if dives.empty:
         tag = noted(tag, f"It has no whole dive below {settings.deeper_than_m:g} m.")
-    if missing_s := int((tag["depth_m"].isnull() & tag["on_whale"]).sum()) / tag.rate_hz:
+    if missing_s := int((np.isnan(depth_m) & tag["on_whale"].to_numpy()).sum()) / tag.rate_hz:
         tag = noted(tag, f"{missing_s:,.0f} s have no depth, and count in no total.")
     tag = with_series(tag, dive=number, phase=phase, shape_feeding=feeds)
     return with_settings(tag, settings).assign_attrs(bottom_fraction=settings.bottom_fraction)
