@@ -91,7 +91,8 @@ def why_unfit(
 
 def z_score(values: np.ndarray) -> np.ndarray:
     """Over a deployment, NaN apart. It therefore depends on how much the whale fed."""
-    known = values[np.isfinite(values)]
+    is_known = np.isfinite(values)
+    known = values if is_known.all() else values[is_known]
     if len(known) < 2:
         return values * np.nan
     return (values - known.mean(dtype=float)) / (known.std(ddof=1, dtype=float) or 1)
@@ -105,7 +106,7 @@ def paper_inputs(tag: xr.Dataset, names: Sequence[str]) -> np.ndarray:
     if "daylight" in names:
         light = columns.pop(list(names).index("daylight"))
         columns += [np.where(np.isnan(light), np.nan, light == code) for code in range(N_DAYLIGHTS)]
-    return np.column_stack([values.astype(np.float32) for values in columns])
+    return np.array(columns, np.float32).T  # whole columns are far quicker to write than rows
 
 
 def lstm_inputs(tag: xr.Dataset, names: Sequence[str]) -> np.ndarray:
