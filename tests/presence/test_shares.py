@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cetalab import presence
+from cetalab.plotting import captions
 from cetalab.presence.shares import night_share
 
 DAY = pd.Timestamp("2020-03-20")
@@ -97,4 +98,12 @@ def test_the_figure_stacks_classes_and_hatches_what_was_not_recorded():
     assert (hatched > 0).tolist() == [False, True, False]
     assert both.tolist() == [0.75, 0, 0] and first.tolist() == [0.25, 0, 0]
     assert [text.get_text() for text in figure.legends[0].texts] == ["_a", "b", "not recorded"]
+    plt.close(figure)
+
+
+@pytest.mark.parametrize("place", [{}, {"latitude": 60, "longitude": 0}])
+def test_the_key_and_the_caption_speak_of_night_only_where_it_is_drawn(place):
+    figure = presence.plot_presence(tallied([(0, 24)], [0.5], site(**place)))
+    key = " ".join(text.get_text() for text in figure.legends[0].texts)
+    assert ("night" in key) == ("night" in captions.explanation(figure)) == bool(place)
     plt.close(figure)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cetalab.plotting.captions import explain
 from cetalab.plotting.style import axes_or_new
 
 
@@ -23,4 +24,10 @@ def plot_confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="Predicted", ylabel="True")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+    explain(
+        ax,
+        "Rows are the true classes and columns the predicted ones, so right answers lie on the "
+        "diagonal. Each cell gives its percentage of the row above its count, and is darker for "
+        "a larger percentage.",
+    )
     return ax

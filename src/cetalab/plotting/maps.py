@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from cetalab.io.geography import local_projection
+from cetalab.plotting.captions import explain
 
-LAND = "#e4e0d5"
+LAND = "#d3ccb8"  # darker than the sea, so that the two differ in grey too
 SEA = "#d9e9f4"
 LAND_LEVELS = [1, 5]  # continents and islands; Antarctica
 
@@ -61,6 +62,11 @@ def draw_base_map(ax: Axes, latitude: float, longitude: float, *, half_width_km:
         size_vertical=half_width_km / 80,
     )
     ax.add_artist(bar)
+    explain(
+        ax,
+        "Land is beige and sea pale blue, with the coastline of GSHHG (Wessel and Smith 1996). "
+        "Thin grey lines mark latitude and longitude, and the black bar gives the scale.",
+    )
 
 
 def _land(west: float, south: float, east: float, north: float) -> np.ndarray:

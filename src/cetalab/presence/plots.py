@@ -18,6 +18,7 @@ from cetalab.presence.shares import by_day, by_hour
 MOST_SITES = 8  # in one figure; the tables have all
 NIGHT = "#2b3150"
 STRIP_FROM = 0.92  # of a panel's height, above which the strip of night runs
+BEHIND_BARS = 0.2  # how dark the night is there, beside the strip
 DARKNESS = LinearSegmentedColormap.from_list("darkness", ["white", NIGHT])
 UNRECORDED: dict[str, Any] = {"hatch": "////", "hatchcolor": "0.6", "facecolor": "none", "lw": 0}
 
@@ -52,6 +53,7 @@ def plot_presence(
         _draw_days(left, days[days["site"] == site], colours)
         _draw_hours(right, clock[clock["site"] == site], colours)
         left.set_title(site)
+        right.set_title(site)
     by_days = days.groupby(["site", "day"])["share"].sum()
     by_hours = clock.groupby(["site", "hour"])["share"].sum()
     tallest = max(by_days.max(), by_hours.max())
@@ -59,12 +61,29 @@ def plot_presence(
     axes[0].yaxis.set_major_formatter(PercentFormatter(1))
     if len(sites) > len(shown):
         figure.supxlabel(f"The first {len(shown)} of {len(sites)} sites")
-    key = {name: Patch(color=colours[name]) for name in classes}
-    key["not recorded"] = Patch(**UNRECORDED)
-    if days["night"].notna().any():
-        key["night"] = Patch(color=NIGHT)
-    figure.legend(list(key.values()), list(key), loc="outside upper center", ncols=min(len(key), 6))
+    _add_key(figure, {name: colours[name] for name in classes}, days["night"].notna().any())
     return figure
+
+
+def _add_key(figure: Figure, colours: Mapping[str, str], has_night: bool) -> None:
+    """In the figure and in its caption."""
+    key = {name: Patch(color=colour) for name, colour in colours.items()}
+    key["not recorded"] = Patch(**UNRECORDED)
+    plotting.explain(
+        figure,
+        "Bars give the share of the recorded time that lies in periods with a detection: for each "
+        "day on the left, and for each hour of the day on the right. Classes that share a panel "
+        "are stacked. Hatching marks time that was not recorded.",
+    )
+    if has_night:
+        key["night (strip)"] = Patch(color=NIGHT)
+        key["night (shading)"] = Patch(color=DARKNESS(BEHIND_BARS))
+        plotting.explain(
+            figure,
+            "The strip along the top is darker the more of that day or hour the sun was below the "
+            "horizon, and on the right the hours of night are also shaded behind the bars.",
+        )
+    figure.legend(list(key.values()), list(key), loc="outside upper center", ncols=min(len(key), 4))
 
 
 def _draw_days(ax: Axes, days: pd.DataFrame, colours: Mapping[str, str]) -> None:
@@ -76,12 +95,12 @@ def _draw_days(ax: Axes, days: pd.DataFrame, colours: Mapping[str, str]) -> None
     ax.xaxis.set_major_formatter(
         matplotlib.dates.ConciseDateFormatter(ax.xaxis.get_major_locator())
     )
-    ax.set(xlabel="Day", ylabel="Of recorded time")
+    ax.set(xlabel="Day", ylabel="Share of\nrecorded time")
 
 
 def _draw_hours(ax: Axes, clock: pd.DataFrame, colours: Mapping[str, str]) -> None:
     night = clock.groupby("hour")["night"].first().reindex(range(24)).fillna(0)
-    _shade(ax, np.arange(25), night / 5, [0, STRIP_FROM])
+    _shade(ax, np.arange(25), BEHIND_BARS * night, [0, STRIP_FROM])
     _draw(ax, clock.assign(at=clock["hour"]), colours)
     ax.set(xticks=range(0, 25, 6), xlabel=f"Hour of the day ({clock['zone'].iloc[0]})")
 

@@ -27,7 +27,7 @@ from cetalab.runner.plan import Job, plan
 __all__ = ["plot_sweep", "sweep"]
 
 TABLE = "sweep.csv"
-FIGURE = "sweep.png"
+FIGURE = "sweep"  # as PNG and as PDF
 RUNS = "sweep"
 ABOUT_THE_RUN = ["data_origin", "error", "folder"]  # the columns that are no results
 LOG_BEYOND = 30  # the ratio of largest to smallest value from which the axis is logarithmic
@@ -38,7 +38,7 @@ def sweep(name: str, key: str, values: Sequence[Any], /, **parameters: Any) -> p
 
     The runs share one cache, so a recording is searched again only if the parameter bears on that.
     Each leaves its results in ``out/sweep/KEY=VALUE``. The table is also saved as
-    ``out/sweep.csv``, and drawn as ``out/sweep.png``.
+    ``out/sweep.csv``, and drawn as ``out/sweep.png`` and ``.pdf``.
 
     Parameters
     ----------
@@ -108,6 +108,12 @@ def plot_sweep(table: pd.DataFrame) -> Figure | None:
         elif 0 < LOG_BEYOND * x.min() <= x.max():
             ax.set_xscale("log")
     figure.supxlabel(key)
+    plotting.letter_panels(figure)
+    plotting.explain(
+        figure,
+        f"Each panel shows the result in its title against the parameter {key}, with a dot for "
+        "each run. A result that is never negative is drawn from zero.",
+    )
     return figure
 
 
@@ -185,6 +191,7 @@ def _save(table: pd.DataFrame, out: Path) -> list[str]:
         figure = plot_sweep(table)
         if figure is not None:
             kind = "simulated" if "simulated" in kinds else min(kinds)
-            png = images.draw(images.closed(figure), kind).png
-            notes += results_folder.put(out, FIGURE, png, keep_earlier=True)
+            drawn = images.draw(images.closed(figure), kind)
+            notes += results_folder.put(out, f"{FIGURE}.png", drawn.png, keep_earlier=True)
+            notes += results_folder.put(out, f"{FIGURE}.pdf", drawn.pdf, keep_earlier=True)
     return notes
