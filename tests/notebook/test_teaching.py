@@ -5,18 +5,22 @@ import io
 import re
 import symtable
 from collections import Counter
+from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
+from cetalab import evaluation
 from cetalab.notebook import teaching
-from cetalab.notebook.packaged import notebook_path
-from cetalab.runner.studies import NOTEBOOKS, STUDY_OF
+from cetalab.notebook.packaged import ROOT, notebook_path
+from cetalab.runner.studies import NOTEBOOKS, RECIPES, STUDY_OF, TOUR
 
 SOLUTION = re.compile(r"<details>.*```python\n(.*)```", re.DOTALL)
+CORE_PATH = re.compile(r"^\*\*Core path, (\d+) minutes:\*\*", re.MULTILINE)
 
 
 def cells_of(notebook):
@@ -43,6 +47,56 @@ def test_each_solution_holds_after_all_the_exercises_have_run(notebook, no_publi
         exec(solution, namespace)
     plt.close("all")
     assert len(solved) == 3
+
+
+def plans():
+    return (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
+
+
+def slots():
+    """The minutes, the notebooks and the question of each row of the plans."""
+    rows = re.findall(r"^\| (\d+) \|(.*)\|(.*)\|$", plans(), re.MULTILINE)
+    return [
+        (int(minutes), re.findall(r"`\d\d_(\w+)`", task), question.strip())
+        for minutes, task, question in rows
+    ]
+
+
+@pytest.mark.parametrize("notebook", [TOUR, *STUDY_OF])
+def test_a_notebooks_core_path_fits_its_slot_in_the_plans(notebook):
+    ((minutes, sharing),) = [(minutes, names) for minutes, names, _ in slots() if notebook in names]
+    (needed,) = CORE_PATH.findall(cells_of(notebook)[0].source)
+    assert 0 < int(needed) <= minutes / len(sharing)
+
+
+def test_each_question_of_the_plans_has_an_answer():
+    questions = [question for _, _, question in slots() if question]
+    answered = re.findall(r"^### (.*\?)\n\n[^#]", plans(), re.MULTILINE)
+    assert questions and answered == questions
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [(0.01, 0.05, "did better"), (-0.05, -0.01, "did worse"), (-0.01, 0.05, "could not be told")],
+)
+def test_the_recipes_conclusion_follows_its_interval(low, high, words):
+    (source,) = [cell.source for cell in cells_of(RECIPES) if "run.conclude(\n" in cell.source]
+    said = []
+    results = {
+        "run": SimpleNamespace(conclude=said.append),
+        "evaluation": evaluation,
+        "gains": pd.DataFrame({"gain": (low + high) / 2, "low": low, "high": high}, ["logistic"]),
+        "measured": SimpleNamespace(kind="simulated"),
+        "toothed": ["porpoise"],
+        "verdicts": pd.DataFrame({"call": ["porpoise", "review", "review"]}),
+        "located": pd.DataFrame({"x_m": [3000, np.nan]}),
+        "scene": SimpleNamespace(notes=range(4)),
+        "swept": pd.DataFrame({"clicks": [9, 7]}),
+        "counts": [[2, 1], [0, 1]],
+    }
+    exec(source, results)
+    for part in [words, "simulated whistles", "1 of 3 events", "1 of 4 planted", "7 to 9", "75%"]:
+        assert part in said[0]
 
 
 def names_set_by(source):
