@@ -139,7 +139,7 @@ def test_links_lead_somewhere_and_so_do_their_anchors():
             target = path.parent / file if file else path
             if not target.exists() or (anchor and anchor not in anchors_of(target)):
                 broken.append(f"{path.name}: {link}")
-    assert broken == []
+    assert not broken, "\n".join(broken)
 
 
 def test_the_glossary_is_in_alphabetical_order_with_each_term_once():
