@@ -40,3 +40,14 @@ def test_a_figure_drawn_aside_is_the_same_and_fills_its_place_when_a_cell_fails(
     assert aside.result() == here
     assert ["image/png" in output.data for output in shown.outputs] == [False, True]
     assert len({output.transient["display_id"] for output in shown.outputs}) == 1
+
+
+def test_a_figure_that_cannot_be_copied_is_drawn_in_place(shell, monkeypatch):
+    monkeypatch.setenv(HAS_SPARE_CORE, "1")
+    gallery = Gallery(shell.user_ns)
+    _, ax = plt.subplots(figsize=(2, 1.5))
+    ax.bar(["beluga", "narwhal"], [1, 2])
+    with capture_output():
+        shown = gallery.show(ax, "simulated", "Counts.")
+        gallery.fill()
+    assert shown.files.result().png.startswith(b"\x89PNG")

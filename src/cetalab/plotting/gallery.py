@@ -61,22 +61,32 @@ class Gallery:
             place.update(Image(drawn.result().for_screen, alt=caption))
 
     def _draw(self, figure: Figure, kind: str, caption: str) -> Future[Drawn]:
-        n_undrawn = sum(not drawn.done() for drawn, _, _ in self._waiting)
-        if self._helper is None or n_undrawn >= MOST_UNDRAWN:
+        copy = _pickled(figure) if self._has_room() else None
+        if self._helper is None or copy is None:
             drawn: Future[Drawn] = Future()
             drawn.set_result(images.draw(figure, kind))
             display(Image(drawn.result().for_screen, alt=caption))
             return drawn
         style = {key: value for key, value in plt.rcParams.items() if key != "backend"}
-        # The pool would copy it later, when the notebook may have changed the arrays in it.
-        copy = cloudpickle.dumps(figure)
         drawn = self._helper.submit(images.draw_copy, copy, kind, style)
         self._waiting.append((drawn, display(caption, display_id=True), caption))
         return drawn
 
+    def _has_room(self) -> bool:
+        n_undrawn = sum(not drawn.done() for drawn, _, _ in self._waiting)
+        return self._helper is not None and n_undrawn < MOST_UNDRAWN
+
     def _fill_if_stopped(self, outcome: Any) -> None:
         if not outcome.success:
             self.fill()
+
+
+def _pickled(figure: Figure) -> bytes | None:
+    """At once, before the notebook can change the arrays in it."""
+    try:
+        return cloudpickle.dumps(figure)
+    except TypeError:  # matplotlib cannot pickle an axis of categories
+        return None
 
 
 def figure_files(figures: Mapping[str, Shown]) -> dict[str, bytes]:
