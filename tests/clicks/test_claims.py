@@ -32,12 +32,18 @@ def test_only_the_known_slips_differ(published, results):
     ours = clicks.claimed_values(published, **results)
     verdict, claims = verdicts(ours)
     expected = np.where(claims["why_differs"] == "", "reproduced", "differs")
-    is_firm = claims["seed_percent"] != "25"  # ten seeds cannot settle a coin toss
+    is_firm = ~claims["note"].str.contains("5031")  # ten seeds cannot settle a tied vote
     assert verdict[is_firm].tolist() == expected[is_firm].tolist()
     # What the paper should have printed in their place.
     assert (ours["fewest clicks"], ours["positive difference narwhal"]) == (31, 4)
     assert ours["sweep range"] == pytest.approx(100 / 117, abs=0.34)  # one event, at either site
     assert ours["error interval All sites beluga"].values[0] == pytest.approx([0, 20.6], abs=0.05)
+
+
+def test_every_cell_that_depends_on_the_seed_is_held_to_one_rule():
+    claims = scorecard.read_claims("classify_clicks")
+    is_a_cell = claims["source"].isin(["Table II", "Table III"])
+    assert set(claims.loc[is_a_cell, "seed_percent"]) == {"50"}
 
 
 def test_another_classifier_earns_no_verdict_on_the_papers_forests(published, results):

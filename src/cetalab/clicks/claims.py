@@ -8,7 +8,7 @@ import xarray as xr
 
 from cetalab.clicks.classification.accuracy import OVERALL
 from cetalab.clicks.classification.presence import weekly_presence
-from cetalab.clicks.classification.ratios import ratio_statistics
+from cetalab.clicks.classification.ratios import ratio_label, ratio_statistics
 from cetalab.clicks.classification.splits import POOLED
 from cetalab.clicks.events import event_table
 from cetalab.evaluation import clopper_pearson
@@ -46,7 +46,8 @@ def claimed_values(
     if importance is None or by_draw is None:
         return ours
     for model, rows in importance.groupby("model"):
-        _, ours[f"most important {model}"] = rows["permutation_scaled"].idxmax()
+        _, ratio = rows["permutation_scaled"].idxmax()
+        ours[f"most important {model}"] = ratio_label(ratio, unit="")
     ours["sweep range"] = by_draw.groupby("model")["accuracy"].agg(np.ptp).max()
     votes = repeats.assign(right=repeats["species"] == repeats["predicted"])
     ours["first ratio alone"] = _first_ratio_alone(one_ratio, votes)
@@ -112,5 +113,4 @@ def _of_tables_2_and_3(votes: pd.DataFrame) -> Values:
         ours[f"right {model} {species}"] = OverSeeds(right)
         ours[f"interval {model} {species}"] = OverSeeds(interval)
         ours[f"error interval {model} {species}"] = OverSeeds(100 - interval[:, ::-1])
-        ours[f"lowest share {model} {species}"] = rows.groupby("event")["true_share"].mean().min()
     return ours

@@ -109,6 +109,14 @@ def bands_named(columns: Iterable[str]) -> list[float]:
     return bands_khz if is_chain else []
 
 
+def ratio_label(name: str, *, unit: str = " (dB)") -> str:
+    """A ratio's name in words. A column that the user has named keeps its name."""
+    match name.split("_"):
+        case ["ratio", first, second, "db"]:
+            return f"{first} to {second} kHz{unit}"
+    return name
+
+
 def has_all_bands(columns: Iterable[str]) -> bool:
     """Whether these are the many ratios that `tol_ratios` gives without pairs."""
     return len(bands_named(columns)) >= MANY_BANDS

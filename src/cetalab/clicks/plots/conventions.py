@@ -25,14 +25,6 @@ def call_colours(calls: Iterable[str]) -> dict[str, str]:
     return known | dict(zip(others, cycle(OTHER_SPECIES)))
 
 
-def ratio_label(name: str, *, unit: str = " (dB)") -> str:
-    """For an axis. A column that the user has named keeps its name."""
-    match name.split("_"):
-        case ["ratio", first, second, "db"]:
-            return f"{first} to {second} kHz{unit}"
-    return name
-
-
 def shade_bands(ax: Axes, bands_khz: Iterable[float]) -> None:
     """One-third octave bands behind a spectrum in kHz, each with its name."""
     for band in bands_khz:

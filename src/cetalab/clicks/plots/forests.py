@@ -13,8 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, ScalarFormatter
 
 from cetalab import plotting
 from cetalab.clicks.classification.protocol import VOTES, classes_in
-from cetalab.clicks.classification.ratios import bands_named, has_all_bands
-from cetalab.clicks.plots.conventions import ratio_label
+from cetalab.clicks.classification.ratios import bands_named, has_all_bands, ratio_label
 from cetalab.clicks.plots.ratios import label_bands, plot_tol_ratios, two_to_draw
 from cetalab.forest import Forest
 

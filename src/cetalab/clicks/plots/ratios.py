@@ -19,10 +19,11 @@ from cetalab.clicks.classification.ratios import (
     bands_in,
     bands_named,
     has_all_bands,
+    ratio_label,
 )
 from cetalab.clicks.detection.settings import settings_of
 from cetalab.clicks.events import events_where, has_spectra
-from cetalab.clicks.plots.conventions import ratio_label, shade_bands
+from cetalab.clicks.plots.conventions import shade_bands
 
 MOST_SPECTRA = 300  # drawn behind a mean
 TITLE_WIDTH = 40  # characters that fit above half a page
