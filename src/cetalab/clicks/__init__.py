@@ -56,7 +56,12 @@ if TYPE_CHECKING:
     from cetalab.clicks.detection.hourly import hourly_effort, hourly_events
     from cetalab.clicks.detection.measures import Measures, measure_clicks
     from cetalab.clicks.detection.settings import Settings, settings_for
-    from cetalab.clicks.detection.spectra import Spectrum, click_spectra, noise_spectra
+    from cetalab.clicks.detection.spectra import (
+        Spectrum,
+        click_spectra,
+        noise_spectra,
+        pampal_noise_spectra,
+    )
     from cetalab.clicks.detection.trigger import Trigger, find_clips, running_means
     from cetalab.clicks.events import (
         event_counts,
@@ -102,6 +107,7 @@ __all__ = [  # noqa: RUF022
     "Spectrum",
     "click_spectra",
     "noise_spectra",
+    "pampal_noise_spectra",
     "Measures",
     "measure_clicks",
     "detect",

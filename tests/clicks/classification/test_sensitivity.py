@@ -43,6 +43,14 @@ def test_every_draw_is_tried_and_one_wrong_label_is_one_error(events):
     assert by_draw["accuracy"].tolist() == pytest.approx([100 * 31 / 32] * 5)
 
 
+def test_a_large_class_has_every_draw_tried_only_on_request(events):
+    ratios, table = (pd.concat([each] * 3, ignore_index=True) for each in events)
+    some = clicks.accuracy_by_draw(ratios, table, estimator=FOREST)
+    every = clicks.accuracy_by_draw(ratios, table, estimator=FOREST, every_draw=True)
+    assert len(some.loc["All sites"]) == 15
+    assert every.loc["All sites"].index.tolist() == list(range(2, 24))
+
+
 def test_what_only_a_forest_has_is_none_for_another_classifier(events):
     assert clicks.ratio_importance(*events, estimator=LogisticRegression()) is None
     assert clicks.accuracy_by_draw(*events, estimator=LogisticRegression()) is None

@@ -122,3 +122,14 @@ def test_a_step_of_the_users_takes_the_place_of_ours(inventory, tmp_path):
     assert found.clicks["click_type"].tolist() == [7] * (usual.clicks["n_samples"] == longest).sum()
     with pytest.raises(InputError, match="type_clicks must give a DataFrame"):
         clicks.detect_all(inventory, type_clicks=lambda clips, types: [2] * len(clips))
+
+
+def test_pampals_noise_is_the_click_itself_and_changes_nothing_else(sound_file):
+    inventory = sound_file(clicks.simulate_audio(["narwhal"], seconds=2)[0])
+    ours = clicks.hourly_events(clicks.detect_all(inventory))
+    found = clicks.detect_all(inventory, noise_spectra=clicks.pampal_noise_spectra)
+    pampals = clicks.hourly_events(found)
+    assert pampals["spectrum_db"].equals(ours["spectrum_db"])
+    # At 36 kHz the planted clicks stand far above the sea.
+    excess_db = (pampals["noise_db"] - ours["noise_db"]).sel(noise_frequency=36_000).item()
+    assert excess_db > 15

@@ -3,7 +3,7 @@ from dataclasses import asdict, replace
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from cetalab import audio, clicks
+from cetalab import InputError, audio, clicks
 from cetalab.clicks import extras
 from cetalab.clicks.extras.rule import built_in_rule
 
@@ -25,6 +25,17 @@ def calls_by_planted(deployment, labels=None, model=None):
     calls = extras.assign_species(events, found, model=model)
     calls = calls[calls["decided_by"] == "model"].merge(planted)
     return calls.groupby("species")["call"].agg(lambda own: own.value_counts().to_dict()).to_dict()
+
+
+def test_by_eye_only_the_analyst_names_an_event(deployment):
+    found, planted = deployment
+    labels = planted.query("species in ['beluga', 'narwhal']").groupby("species").head(6)
+    events = clicks.with_labels(clicks.hourly_events(found), labels)
+    calls = extras.assign_species(events, found, by_eye=True)
+    assert calls["call"].value_counts().to_dict() == {"review": 40, "beluga": 6, "narwhal": 6}
+    model = clicks.fit_model(clicks.examples_of_classes(events), estimator=LogisticRegression())
+    with pytest.raises(InputError, match="by_eye false"):
+        extras.assign_species(events, found, by_eye=True, model=model)
 
 
 def test_clear_whales_get_firm_names_and_ice_none_without_any_download(

@@ -69,7 +69,12 @@ def one_ratio_accuracy(
 
 
 def accuracy_by_draw(
-    ratios: pd.DataFrame, table: pd.DataFrame, *, estimator: Any = None, seed: int = 0
+    ratios: pd.DataFrame,
+    table: pd.DataFrame,
+    *,
+    estimator: Any = None,
+    every_draw: bool = False,
+    seed: int = 0,
 ) -> pd.DataFrame | None:
     """The out-of-bag accuracy of each forest of `evaluate`, for other sizes of its trees' draw.
 
@@ -79,6 +84,9 @@ def accuracy_by_draw(
     ----------
     ratios, table, estimator, seed
         As for `evaluate`. An estimator that is not a `BalancedForest` gives None.
+    every_draw
+        Try every size, as the paper did. Otherwise at most 15 are tried, evenly spaced, which is
+        every size unless the rarest class has over 17 events.
 
     Returns
     -------
@@ -91,7 +99,7 @@ def accuracy_by_draw(
         return None
     sets = training_sets(table)
     species = {name: table["species"].iloc[rows] for name, rows in sets.items()}
-    trials = [(name, size) for name in sets for size in _sizes_to_try(species[name])]
+    trials = [(name, size) for name in sets for size in _sizes_to_try(species[name], every_draw)]
 
     def score(trial: tuple[str, int]) -> dict[str, Any]:
         name, size = trial
@@ -108,7 +116,8 @@ def accuracy_by_draw(
     return pd.DataFrame(map_with_progress(score, trials, label="    sizes"), index)
 
 
-def _sizes_to_try(species: pd.Series) -> list[int]:
+def _sizes_to_try(species: pd.Series, every_draw: bool) -> list[int]:
     largest = species.astype(str).value_counts().min() - 1
-    sizes = np.linspace(min(SMALLEST_DRAW, largest), largest, MOST_SIZES)
+    n_sizes = largest if every_draw else MOST_SIZES
+    sizes = np.linspace(min(SMALLEST_DRAW, largest), largest, n_sizes)
     return np.unique(sizes.round().astype(int)).tolist()

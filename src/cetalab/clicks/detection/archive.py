@@ -18,7 +18,7 @@ from cetalab.clicks.detection.clips import Clips
 from cetalab.clicks.detection.measures import MEASURES, Measures, measure_clicks
 from cetalab.clicks.detection.method import UNKNOWN_PEAK, Method
 from cetalab.clicks.detection.settings import needed_hz, nyquist_of, settings_for
-from cetalab.clicks.detection.spectra import Spectrum, click_spectra
+from cetalab.clicks.detection.spectra import Spectrum, click_spectra, noise_spectra
 from cetalab.clicks.detection.trigger import TRIGGER, Trigger
 from cetalab.clicks.events import EVENT_KEYS, bin_names
 from cetalab.clicks.io.pgdf_inventory import ALREADY_TRIGGERED, has_sound
@@ -117,6 +117,7 @@ def detect_all(
     model: Model | None = None,
     type_clicks: Callable[[Clips, ClickTypes], pd.DataFrame] = type_clicks,
     click_spectra: Callable[[Clips, Spectrum], xr.DataArray] = click_spectra,
+    noise_spectra: Callable[[Clips, Spectrum], xr.DataArray] = noise_spectra,
     measure_clicks: Callable[[Clips, Measures], pd.DataFrame] = measure_clicks,
     start: Moment = None,
     end: Moment = None,
@@ -142,7 +143,7 @@ def detect_all(
         The length of an event. Events follow the clock, so it must divide a day.
     model
         The one that is to name the events. It brings the settings that it was trained with.
-    type_clicks, click_spectra, measure_clicks
+    type_clicks, click_spectra, noise_spectra, measure_clicks
         A function of your own in place of that step, with the same arguments and result.
     start, end
         Search only from ``start`` up to ``end``, such as "2019-08-01" and "2019-08-06 14:30", on
@@ -180,6 +181,7 @@ def detect_all(
         event_minutes=used.event_minutes,
         type_clicks=type_clicks,
         click_spectra=click_spectra,
+        noise_spectra=noise_spectra,
         measure_clicks=measure_clicks,
     )
     return search(

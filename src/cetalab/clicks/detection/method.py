@@ -35,6 +35,7 @@ class Method:
     event_minutes: int
     type_clicks: Callable[[Clips, ClickTypes], pd.DataFrame]
     click_spectra: Callable[[Clips, Spectrum], xr.DataArray]
+    noise_spectra: Callable[[Clips, Spectrum], xr.DataArray]
     measure_clicks: Callable[[Clips, Measures], pd.DataFrame]
 
     @property
@@ -86,7 +87,8 @@ class Findings:
 
         signal = _mean([method.click_spectra(clips, method.spectrum) for clips in kept])
         _check_rows("click_spectra", signal, kept[0], xr.DataArray, "frequency")
-        noise = _mean([spectra.noise_spectra(clips, method.spectrum) for clips in kept])
+        noise = _mean([method.noise_spectra(clips, method.spectrum) for clips in kept])
+        _check_rows("noise_spectra", noise, kept[0], xr.DataArray, "frequency")
         filled = spectra.window_filled(kept[0], method.spectrum)
         self._sums.add(clicks, signal, noise, filled=filled, rate_hz=kept[0].rate_hz)
 

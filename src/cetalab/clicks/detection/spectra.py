@@ -85,15 +85,34 @@ def noise_spectra(clips: Clips, settings: Spectrum = SPECTRUM) -> xr.DataArray:
     """As `click_spectra`, for the background of each clip.
 
     That is the sound just before it, cut to its length so that the window treats both alike. A
-    PAMGuard binary holds no such sound, and gets what PAMpal calls noise, at half the resolution.
+    PAMGuard binary holds no such sound, and gets `pampal_noise_spectra`.
 
     Parameters
     ----------
     clips, settings
         As for `click_spectra`.
     """
+    if not clips.n_before:
+        return pampal_noise_spectra(clips, settings)
+    lengths = clips.lengths.clip(max=clips.n_before)
+    before = replace(clips.background(), lengths=lengths)
     n = fft_length(clips.rate_hz, settings.bin_hz)
-    rows = clips.in_groups(n, lambda some: amplitudes(_noise_frames(some, n)))
+    rows = before.in_groups(n, lambda some: amplitudes(some.frames(n)))
+    return _labelled(rows, clips.rate_hz)
+
+
+def pampal_noise_spectra(clips: Clips, settings: Spectrum = SPECTRUM) -> xr.DataArray:
+    """The background as PAMpal 1.0.4 takes it: from the clip itself, at half the resolution.
+
+    The paper's backgrounds were taken so. For a short clip this is the click, not its background.
+
+    Parameters
+    ----------
+    clips, settings
+        As for `click_spectra`.
+    """
+    n = fft_length(clips.rate_hz, settings.bin_hz) // 2
+    rows = clips.in_groups(n, lambda some: amplitudes(pampal_noise_frames(some, n)))
     return _labelled(rows, clips.rate_hz)
 
 
@@ -156,13 +175,6 @@ def on_event_bins(rows: np.ndarray, bin_hz: float, settings: Spectrum) -> np.nda
 def _scaled_window(n: int) -> np.ndarray:
     window = np.hanning(n)
     return (np.sqrt(2) * window / window.sum()).astype(np.float32)
-
-
-def _noise_frames(clips: Clips, n: int) -> np.ndarray:
-    if not clips.n_before:
-        return pampal_noise_frames(clips, n // 2)
-    lengths = clips.lengths.clip(max=clips.n_before)
-    return replace(clips.background(), lengths=lengths).frames(n)
 
 
 def _window_starts(clips: Clips, n: int) -> np.ndarray:

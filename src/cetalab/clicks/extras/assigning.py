@@ -27,10 +27,12 @@ from cetalab.clicks.extras.likeness import LabelledShapes
 from cetalab.clicks.extras.rule import SpeciesRule, built_in_rule
 from cetalab.clicks.extras.screen import FEWEST_TO_LEARN, WHALE, Screen
 from cetalab.clicks.extras.shapes import FINE_BANDS, wide_bands
+from cetalab.errors import InputError
 from cetalab.io.model_file import Model
 
 SURE = 0.9  # the probability at which a species is named
 N_TREES = 1000  # of a forest on the analyst's labels
+BY_EYE = "As in the paper, only your labels name an event. All others are left for review."
 NO_BUILT_INS = (
     "These events were not measured with the paper's settings, so the built-in rule and screen for "
     "belugas and narwhals are not used. To name them, fill in the column species of events.csv for "
@@ -51,6 +53,7 @@ def assign_species(
     found: Detection,
     *,
     model: Model | None = None,
+    by_eye: bool = False,
     few_clicks: int = 31,
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -73,6 +76,9 @@ def assign_species(
         From `detect_all`. Its single clicks show whether an event is mixed.
     model
         From `load_model`, in place of the built-in rule.
+    by_eye
+        Leave every event without a label for review, as the paper did. The evidence stays, as a
+        suggestion to the analyst.
     few_clicks
         The screen learnt from no event with fewer, so it must be 90% sure of those.
     seed
@@ -84,6 +90,11 @@ def assign_species(
         A row for each event: its ``call``, whom it was ``decided_by``, the ``model_call`` that it
         would have had without its label, and the evidence. ``attrs["notes"]`` says what was used.
     """
+    if by_eye and model:
+        raise InputError(
+            "by_eye, which --paper sets, leaves every event to you, so the model would name none. "
+            "Add -p by_eye false, or leave out the model."
+        )
     labels = events["species"].to_pandas()
     is_labelled = labels != ""
     judge = _Judge(model, None)
@@ -100,7 +111,10 @@ def assign_species(
     verdicts = _verdicts(judge, events, found, few_clicks)
 
     labelled = examples_of_classes(events)
-    if labelled.sizes["event"]:
+    if by_eye:
+        verdicts["call"] = REVIEW
+        notes.append(BY_EYE)
+    elif labelled.sizes["event"]:
         bands = FINE_BANDS if is_papers else wide_bands(events)
         alike = LabelledShapes.of(labelled, bands).alike(events)
         is_contradicted = _contradicts(alike, verdicts["call"], is_papers) & ~is_labelled
