@@ -49,6 +49,11 @@ if TYPE_CHECKING:
         ratio_importance,
     )
     from cetalab.clicks.classification.splits import TrainOnOneSite, one_split
+    from cetalab.clicks.conclusions import (
+        classification_conclusion,
+        detection_conclusion,
+        findings_beyond,
+    )
     from cetalab.clicks.detection.archive import Detection, clicks_of, detect_all
     from cetalab.clicks.detection.click_types import ClickTypes, type_clicks
     from cetalab.clicks.detection.clips import Clips
@@ -135,6 +140,7 @@ __all__ = [  # noqa: RUF022
     "examples_of_classes",
     "spectra_table",
     "why_no_training",
+    "detection_conclusion",
     # From events to species
     "load_measurements",
     "read_events",
@@ -161,6 +167,8 @@ __all__ = [  # noqa: RUF022
     "fit_model",
     "load_model",
     "class_probabilities",
+    "classification_conclusion",
+    "findings_beyond",
     "claimed_values",
     # Data to try it on
     "simulate_audio",

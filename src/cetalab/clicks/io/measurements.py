@@ -28,6 +28,7 @@ from cetalab.notebook.source import Source
 
 OTHER_RECORDER = "Another recorder"
 ICE = "Ice and other noise"
+KONG_SIX_HOURS = "Kong Oscar, six-hour events"
 
 
 def load_measurements(
@@ -120,7 +121,7 @@ def _published(origin: Origin, folder: Path) -> Source[xr.Dataset]:
         unseen={OTHER_RECORDER: read.other_recorder, ICE: ice},
         screening=[read.fisher_hours],
         screening_tests={
-            "Kong Oscar, six-hour events": read.kong_six_hours,
+            KONG_SIX_HOURS: read.kong_six_hours,
             OTHER_RECORDER: read.other_recorder,
         },
     )
