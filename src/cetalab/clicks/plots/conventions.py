@@ -1,7 +1,8 @@
-"""What the figures share: the colour of each call, the names of ratios, and shaded bands."""
+"""What the figures share: the colour and name of each call, shaded bands, and histograms."""
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +13,13 @@ from cetalab.clicks.extras.rule import built_in_rule
 from cetalab.plotting import COLOURS, colours
 
 NOT_SPECIES = {NOISE: "0.45", REVIEW: COLOURS[3], NO_EVENT: "0.88"}
-OTHER_SPECIES = ["#009E73", "#332288", "#999933", "#44AA99", "#882255", "#000000"]
+OTHER_SPECIES = ["#332288", "#56B4E9", "#999933", "#000000", "#882255", "#DDCC77"]
+CALLS_IN_WORDS = {REVIEW: "left for review", NO_EVENT: "too few clicks"}
+TITLE_WIDTH = 34  # characters that fit above half a page, after its letter
+NARROW_TITLE_WIDTH = 24  # and above a third of one
 CLIP_COLOUR = COLOURS[2]
 BAND_COLOUR = "#dcebf5"
+BANDS_EXPLAINED = "Shading marks the one-third octave bands of the ratios, named in kHz."
 BAND_NAME_COLOUR = "#35698c"
 
 
@@ -29,6 +34,7 @@ def shade_bands(ax: Axes, bands_khz: Iterable[float]) -> None:
     """One-third octave bands behind a spectrum in kHz, each with its name."""
     for band in bands_khz:
         shade_band(ax, [edge_hz / 1000 for edge_hz in band_edges_hz(band)], f"{band:g}")
+        ax.patches[-1].set_label("one-third octave band")
 
 
 def shade_band(ax: Axes, edges_khz: Sequence[float], name: str) -> None:
@@ -46,7 +52,7 @@ def shade_band(ax: Axes, edges_khz: Sequence[float], name: str) -> None:
     )
 
 
-def draw_shares(ax: Axes, values: np.ndarray, edges: np.ndarray, colour: str, label: str) -> None:
+def draw_shares(ax: Axes, values: np.ndarray, edges: np.ndarray, **style: Any) -> None:
     """The outline of a histogram that sums to 1."""
     counts, _ = np.histogram(values, edges)
-    ax.stairs(counts / max(int(counts.sum()), 1), edges, color=colour, lw=1.2, label=label)
+    ax.stairs(counts / max(int(counts.sum()), 1), edges, lw=1.2, **style)

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from cetalab import plotting
 from cetalab.clicks.classification.presence import WEEK
 from cetalab.clicks.events import MINUTES_PER_DAY
-from cetalab.clicks.plots.conventions import call_colours
+from cetalab.clicks.plots.conventions import CALLS_IN_WORDS, call_colours
 
 ICE_COLOUR = "#3d9bd5"
 MOST_SITES = 24  # in the figure of hours
@@ -37,7 +37,11 @@ def plot_hours(hours: pd.DataFrame) -> Figure | None:
         ax.set_title(site)
 
     calls = set(hours["call"])
-    patches = {call: Patch(color=colour) for call, colour in colours.items() if call in calls}
+    patches = {
+        CALLS_IN_WORDS.get(call, call): Patch(color=colour)
+        for call, colour in colours.items()
+        if call in calls
+    }
     patches["not recorded"] = Patch(fc="w", ec="0.7", hatch=NOT_RECORDED)
     figure.legend(
         list(patches.values()),
@@ -49,6 +53,11 @@ def plot_hours(hours: pd.DataFrame) -> Figure | None:
     if len(sites) < len(every_site):
         label += f" (the first {len(sites)} of {len(every_site)} sites)"
     figure.supxlabel(label)
+    plotting.explain(
+        figure,
+        f"Each site has a row for each day and a cell for each {event_minutes} minutes, coloured "
+        "by what was assigned to it. Hatched time was not recorded, and says nothing about whales.",
+    )
     return figure
 
 
@@ -59,7 +68,10 @@ def plot_presence(
     if weekly.empty:
         return None
     colours = plotting.colours(weekly["species"].unique())
-    groups = weekly.groupby(["site", "species"], sort=False)
+    # The commonest species comes first, as in the paper.
+    in_all = weekly.groupby("species")["hours"].transform("sum")
+    ordered = weekly.assign(rank=-in_all).sort_values(["site", "rank", "species", "week"])
+    groups = ordered.groupby(["site", "species"], sort=False)
     figure, axes = plotting.panels(
         len(groups), columns=min(len(colours), 3), height=1.75, sharex=True, sharey=True
     )
@@ -80,7 +92,16 @@ def plot_presence(
         if ice is not None:
             _draw_ice(ax, ice[ice["site"] == site])
     figure.supylabel("Hours with clicks per week")
-    plotting.legend_above(figure, axes[0])
+    plotting.legend_above(figure, *figure.axes)
+    plotting.explain(
+        figure,
+        "Each panel is one species at one site. A filled bar counts the hours of one week that are "
+        f"labelled with that species. Grey means {grey_means}, which is not the same as no whales.",
+    )
+    if weekly["unlabelled_hours"].any():
+        plotting.explain(figure, "An open bar adds the hours with clicks that nobody has labelled.")
+    if ice is not None:
+        plotting.explain(figure, "The line is the daily cover of sea ice, on the right-hand scale.")
     return figure
 
 
@@ -111,7 +132,7 @@ def _draw_days(ax: Axes, hours: pd.DataFrame, colours: dict[str, str], event_min
 def _draw_bars(ax: Axes, weeks: pd.DataFrame, colour: str, *, with_unlabelled: bool) -> None:
     shape: dict[str, Any] = {"width": 0.9 * WEEK, "align": "edge"}
     hours = weeks["hours"].to_numpy(float, na_value=0)
-    ax.bar(weeks["week"], hours, color=colour, **shape)
+    ax.bar(weeks["week"], hours, color=colour, label=weeks["species"].iloc[0], **shape)
     if with_unlabelled:
         ax.bar(
             weeks["week"],
@@ -127,7 +148,7 @@ def _draw_bars(ax: Axes, weeks: pd.DataFrame, colour: str, *, with_unlabelled: b
 
 def _draw_ice(ax: Axes, ice: pd.DataFrame) -> None:
     right = ax.twinx()
-    right.plot("date", "ice_percent", data=ice, color=ICE_COLOUR, lw=0.8)
+    right.plot(ice["date"], ice["ice_percent"], color=ICE_COLOUR, lw=0.8, label="sea ice")
     right.set(ylim=(0, 102), xlim=ax.get_xlim())
     right.set_ylabel("Sea ice (%)", color=ICE_COLOUR)
     right.spines["right"].set_visible(True)

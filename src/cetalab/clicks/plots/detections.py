@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,19 +20,19 @@ from cetalab.clicks.detection.spectra import FAINTEST, Spectrum, fft_length
 from cetalab.clicks.events import EVENT_KEYS, NOISE_BIN_DB
 from cetalab.clicks.io.excerpts import up_to_damage
 from cetalab.clicks.io.pgdf_inventory import has_sound
-from cetalab.clicks.plots.conventions import CLIP_COLOUR, call_colours, draw_shares
+from cetalab.clicks.plots.conventions import CALLS_IN_WORDS, CLIP_COLOUR, call_colours, draw_shares
 from cetalab.io.inventory import Inventory
 
 SHOWN_S = 2  # of sound, in which single clicks can still be told apart
 LEAD_IN = 1 / 40  # the share of that before the first click
 MOST_MEASURED = 100_000  # clicks of each call in a histogram; more would not change its shape
 MEASURES = {
-    "snr_db": "SNR (dB)",
-    "peak_khz": "Peak (kHz)",
-    "centre_khz": "Centre (kHz)",
+    "snr_db": "Signal-to-noise ratio (dB)",
+    "peak_khz": "Peak frequency (kHz)",
+    "centre_khz": "Centre frequency (kHz)",
     "bandwidth_khz": "Bandwidth (kHz)",
     "duration_us": "Duration (µs)",
-    "ici_s": "Interval (s)",
+    "ici_s": "Interval between clicks (s)",
 }
 
 
@@ -47,8 +48,11 @@ def plot_busiest_hours(
         is_own = (counts["site"] == event.site) & (counts["start"] == event.start)
         path = _busiest_file(counts[is_own])
         clicks = found.stored.of_event(event.site, event.start, ["file", "start_sample"])
-        by_call[event.call] = path, clicks.loc[clicks["file"] == path, "start_sample"]
-    return _spectrograms(inventory, by_call, found.method.spectrum, channel)
+        title = CALLS_IN_WORDS.get(event.call, event.call)
+        by_call[title] = path, clicks.loc[clicks["file"] == path, "start_sample"]
+    figure = _spectrograms(inventory, by_call, found.method.spectrum, channel)
+    plotting.explain(figure, "Each is from the event with most clicks of the class in its title.")
+    return figure
 
 
 def plot_recordings(
@@ -60,8 +64,13 @@ def plot_recordings(
     by_site = {}
     for site, counts in list(found.stored.counts.groupby("site"))[-n_sites:]:
         path = _busiest_file(counts)
-        by_site[site] = path, found.stored.of_file(path, ["start_sample"])["start_sample"]
-    return _spectrograms(inventory, by_site, found.method.spectrum, channel)
+        by_site[f"From {site}"] = (
+            path,
+            found.stored.of_file(path, ["start_sample"])["start_sample"],
+        )
+    figure = _spectrograms(inventory, by_site, found.method.spectrum, channel)
+    plotting.explain(figure, "Each is the busiest stretch of the site or file in its title.")
+    return figure
 
 
 def plot_concatenated(events: xr.Dataset, found: Detection, calls: pd.DataFrame) -> Figure | None:
@@ -80,17 +89,17 @@ def plot_concatenated(events: xr.Dataset, found: Detection, calls: pd.DataFrame)
     )
     for (left, right), (name, call) in zip(grid, busiest["call"].items(), strict=True):
         event = events.sel(event=name)
-        _draw_single_clicks(left, event, found, call)
-        _draw_mean(right, event, colours[call])
-    grid[-1, 0].set_xlabel("Click")
+        _draw_single_clicks(left, event, found, CALLS_IN_WORDS.get(call, call))
+        _draw_mean(right, event, colours[call], CALLS_IN_WORDS.get(call, call))
+    grid[-1, 0].set_xlabel("Click, in order of time")
     grid[-1, 1].set_xlabel("Mean level (dB)")
-    grid[0, 1].legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=2,
-        borderaxespad=0,
-        handlelength=1.2,
-        columnspacing=0.8,
+    plotting.legend_above(figure, *grid[:, 1])
+    plotting.explain(
+        figure,
+        "Each row is the event with most clicks of the class in its title. On the left, each "
+        "column is the spectrum of one click, drawn at random from that event. On the right are "
+        "the mean spectrum of all its clicks (solid) and of their background (dashed). Levels are "
+        "relative to the maximum of the mean spectrum.",
     )
     return figure
 
@@ -106,17 +115,24 @@ def plot_measures(found: Detection, calls: pd.DataFrame) -> Figure | None:
     measures = {name: label for name, label in MEASURES.items() if name in columns}
     clicks = pd.concat(_evenly_spaced(found, calls, list(measures)), ignore_index=True)
     colours = call_colours(calls["call"])
-    figure, axes = plotting.panels(len(measures), columns=3, height=1.7)
+    lines = dict(zip(sorted(set(calls["call"])), cycle(plotting.LINES)))
+    figure, axes = plotting.panels(len(measures), columns=3, height=1.9)
     for ax, (name, label) in zip(axes, measures.items(), strict=True):
         values = clicks[name].astype(float)
         values = values[np.isfinite(values)]
         low, high = values.quantile([0.005, 0.99]).fillna(0)
         edges = np.linspace(low, high + 1e-6, 24)
         for call, own in values.groupby(clicks["call"]):
-            draw_shares(ax, own.to_numpy(), edges, colours[call], call)
+            style = {"color": colours[call], "ls": lines[call]}
+            draw_shares(ax, own.to_numpy(), edges, label=CALLS_IN_WORDS.get(call, call), **style)
         ax.set_xlabel(label)
     figure.supylabel("Share of clicks")
     plotting.legend_above(figure, *axes)
+    plotting.explain(
+        figure,
+        "Each panel is one measure, and each outline is a histogram of the clicks in the events of "
+        "one class. The lowest 0.5% and the highest 1% of values are left out.",
+    )
     return figure
 
 
@@ -148,7 +164,7 @@ def _spectrograms(
     channel: int,
 ) -> Figure:
     """For each title, a file's path and the samples at which its clicks begin."""
-    figure, axes = plotting.panels(len(groups), columns=2, height=2.5, sharey=True)
+    figure, axes = plotting.panels(len(groups), columns=2, height=2.7, sharey=True)
     files = inventory.table.set_index("path")["audio"]
     for ax, (title, (path, at)) in zip(axes, groups.items(), strict=True):
         image = _draw_spectrogram(ax, files[path], np.sort(at), settings, channel)
@@ -156,6 +172,12 @@ def _spectrograms(
     figure.colorbar(image, ax=axes, label="Level above the median (dB)", pad=0.02)
     figure.supxlabel("Time (s)")
     figure.supylabel("Frequency (kHz)")
+    plotting.legend_above(figure, axes[0])
+    plotting.explain(
+        figure,
+        f"Spectrograms of up to {SHOWN_S} s of sound, in which lighter colours are louder. A tick "
+        "above the spectrogram marks each click that the detector kept.",
+    )
     return figure
 
 
@@ -181,8 +203,10 @@ def _draw_spectrogram(
     )
     top_khz = settings.highest_hz / 1000
     marked_s = (at[(at >= start) & (at < start + len(sound))] - start) / file.rate_hz
-    ax.plot(marked_s, np.full(len(marked_s), 1.03 * top_khz), "|", color=CLIP_COLOUR, mew=0.7)
+    above_khz = np.full(len(marked_s), 1.03 * top_khz)
+    ax.plot(marked_s, above_khz, "|", color=CLIP_COLOUR, mew=0.7, label="kept click")
     ax.set_ylim(0, 1.055 * top_khz)
+    ax.locator_params("x", nbins=5)
     return image
 
 
@@ -200,11 +224,13 @@ def _draw_single_clicks(ax: Axes, event: xr.Dataset, found: Detection, call: str
     ax.set_ylabel("Frequency (kHz)")
 
 
-def _draw_mean(ax: Axes, event: xr.Dataset, colour: str) -> None:
+def _draw_mean(ax: Axes, event: xr.Dataset, colour: str, call: str) -> None:
     top_db = event["spectrum_db"].max().item()
     noise_db = event["noise_db"] - NOISE_BIN_DB - top_db
-    ax.plot(event["spectrum_db"] - top_db, event["frequency"] / 1000, color=colour, label="clicks")
+    ax.plot(event["spectrum_db"] - top_db, event["frequency"] / 1000, color=colour, label=call)
     ax.plot(
         noise_db, event["noise_frequency"] / 1000, "--", color="0.5", lw=0.8, label="background"
     )
-    ax.set_xlim(-45, 2)
+    highest_db = max(0, noise_db.max().item())  # PAMpal's background can exceed the clicks
+    ax.set(xlim=(-45, highest_db + 2), ylabel="Frequency (kHz)")
+    ax.tick_params(labelleft=True)

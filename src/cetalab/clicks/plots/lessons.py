@@ -21,13 +21,20 @@ def plot_threshold(threshold_db: float) -> Axes:
     level_db = 20 * np.log10(peaks / np.median(peaks))
 
     ax = plotting.axes_or_new(None, size=(plotting.PAGE_WIDTH, 2.2))
-    ax.plot(np.arange(len(peaks)) / 1000, level_db, color="0.35", lw=0.5)
-    ax.plot(found_s, np.full(len(found_s), level_db.max() + 3), "|", color=CLIP_COLOUR)
+    ax.plot(np.arange(len(peaks)) / 1000, level_db, color="0.35", lw=0.5, label="filtered sound")
+    above_db = np.full(len(found_s), level_db.max() + 3)
+    ax.plot(found_s, above_db, "|", color=CLIP_COLOUR, label="trigger")
     ax.set(
         title=f"{len(found_s):,} triggers at {threshold_db:g} dB",
         xlabel="Time (s)",
-        ylabel="Peak above the usual (dB)",
+        ylabel="Peak above the median (dB)",
         xlim=(0, len(peaks) / 1000),
         ylim=(-5, level_db.max() + 6),
+    )
+    plotting.legend(ax, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    plotting.explain(
+        ax,
+        "The line is the loudest sample in each millisecond, after the trigger's filters. A tick "
+        "above it marks each trigger.",
     )
     return ax

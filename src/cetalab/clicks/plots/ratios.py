@@ -23,10 +23,11 @@ from cetalab.clicks.classification.ratios import (
 )
 from cetalab.clicks.detection.settings import settings_of
 from cetalab.clicks.events import events_where, has_spectra
-from cetalab.clicks.plots.conventions import shade_bands
+from cetalab.clicks.plots.conventions import BANDS_EXPLAINED, TITLE_WIDTH, shade_bands
 
 MOST_SPECTRA = 300  # drawn behind a mean
-TITLE_WIDTH = 40  # characters that fit above half a page
+PAPERS_LETTERS = "bd"  # of the mean spectra in its Figure 3
+DIFFERENCE = "First minus\nsecond"
 N_COLUMNS = 2  # of classes, in Figure 5
 SHOWN_KHZ = 60  # at least, as in the paper's Figure 5
 
@@ -39,15 +40,23 @@ def plot_examples(
         return None
     colours = plotting.colours(np.unique(events["species"]))
     khz = bin_frequencies(events["spectrum_db"], frequency_axis) / 1000
-    figure, axes = plotting.panels(events.sizes["event"], columns=2, height=2.4, sharey=True)
+    figure, axes = plotting.panels(events.sizes["event"], columns=2, height=2.8, sharey=True)
     for number, ax in enumerate(axes):
         event = events.isel(event=number)
         species = event["species"].item()
-        ax.plot(khz, event["spectrum_db"] - event["spectrum_db"].max(), color=colours[species])
-        title = _with_clicks(f"{species}: event {event['event'].item()}", event)
-        ax.set(title=textwrap.fill(title, TITLE_WIDTH), xlim=(0, khz[-1]), xlabel="Frequency (kHz)")
+        level_db = event["spectrum_db"] - event["spectrum_db"].max()
+        ax.plot(khz, level_db, color=colours[species], label=species)
+        lines = [_with_clicks(species, event), f"event {event['event'].item()}"]
+        title = "\n".join(textwrap.fill(line, TITLE_WIDTH) for line in lines)
+        ax.set(title=title, xlim=(0, khz[-1]), xlabel="Frequency (kHz)")
         shade_bands(ax, bands_in(pairs_khz))
     figure.supylabel("Level below the maximum (dB)")
+    plotting.legend_above(figure, *axes)
+    if len(axes) == len(PAPERS_LETTERS):
+        plotting.letter_panels(figure, PAPERS_LETTERS)
+    plotting.explain(figure, "Each line is the mean spectrum of all the clicks of one event.")
+    if pairs_khz:
+        plotting.explain(figure, BANDS_EXPLAINED)
     return figure
 
 
@@ -59,7 +68,7 @@ def plot_spectra_and_ratios(
     every_band_khz = bands_named(ratios) if has_all_bands(ratios) else []
     ratios = ratios.rename(columns=lambda name: ratio_label(name, unit=""))
     if ratios.shape[1] > 1 and not every_band_khz:
-        ratios["First minus\nsecond"] = ratios.iloc[:, 0] - ratios.iloc[:, 1]
+        ratios[DIFFERENCE] = ratios.iloc[:, 0] - ratios.iloc[:, 1]
     reach_db = 10 * np.ceil(ratios.abs().to_numpy().max() / 10 + 1e-9)
     figure, stacks = _stacked_panels(len(colours), n_deep=2 if has_spectra(events) else 1)
     for (species, colour), stack in zip(colours.items(), stacks, strict=True):
@@ -72,16 +81,36 @@ def plot_spectra_and_ratios(
         else:
             _draw_violins(stack[-1], ratios[is_own], colour)
         stack[-1].set_ylim(-reach_db, reach_db)
-        stack[0].set_title(_with_clicks(f"{species}: {is_own.sum()} events", own))
+        counts = _with_clicks(f"{is_own.sum():,} events", own)
+        stack[-1].set_title(textwrap.fill(f"{species}: ratios", TITLE_WIDTH))
+        stack[0].set_title(f"{textwrap.fill(species, TITLE_WIDTH)}\n{counts}")
     if has_spectra(events):
-        plotting.legend_above(figure, stacks[0][0])
+        _explain_spectra(figure, events, pairs_khz)
+    _explain_ratios(figure, ratios, is_of_all_bands=bool(every_band_khz))
+    plotting.legend_above(figure, *stacks[0])
     return figure
 
 
 def plot_tol_ratios(ratios: pd.DataFrame, species: pd.Series, *, ax: Axes | None = None) -> Axes:
     """Place each event by its first two ratios, or by its only one; see also `two_to_draw`."""
-    ratios = two_to_draw(ratios, species)
+    shown = two_to_draw(ratios, species)
     ax = plotting.axes_or_new(ax, size=(4.2, 3.6))
+    draw_events(ax, shown, species)
+    plotting.legend(
+        ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=min(species.nunique(), 4)
+    )
+    plotting.explain(
+        ax,
+        "Each mark is one event, shown by its class. A ratio is the level in the first band minus "
+        "that in the second, so it is negative where the spectrum climbs.",
+    )
+    if has_all_bands(ratios):
+        plotting.explain(ax, "Of all the ratios, these two differ most between the classes.")
+    return ax
+
+
+def draw_events(ax: Axes, ratios: pd.DataFrame, species: pd.Series) -> None:
+    """A mark for each event, at its first two ratios or its only one."""
     classes = species.astype("category").cat.categories
     colours = plotting.colours(classes)
     markers = plotting.markers(classes)
@@ -90,11 +119,9 @@ def plot_tol_ratios(ratios: pd.DataFrame, species: pd.Series, *, ax: Axes | None
         x = rows.iloc[:, 0]
         y = rows.iloc[:, 1] if has_two else np.full(len(rows), name)
         ax.plot(x, y, markers[name], color=colours[name], mec="w", mew=0.3, ms=5, label=name)
-    ax.set_xlabel(ratio_label(ratios.columns[0]))
+    ax.set_xlabel(ratio_label(ratios.columns[0], unit=" ratio (dB)"))
     if has_two:
-        ax.set_ylabel(ratio_label(ratios.columns[1]))
-    plotting.legend(ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=min(len(classes), 4))
-    return ax
+        ax.set_ylabel(ratio_label(ratios.columns[1], unit=" ratio (dB)"))
 
 
 def two_to_draw(ratios: pd.DataFrame, species: pd.Series) -> pd.DataFrame:
@@ -119,11 +146,43 @@ def _between_classes(ratios: pd.DataFrame, species: pd.Series) -> pd.Series:
     return (ratios.groupby(species).transform("mean").var() / ratios.var()).fillna(0)
 
 
+def _explain_spectra(figure: Figure, events: xr.Dataset, pairs_khz: Pairs) -> None:
+    plotting.explain(
+        figure,
+        "For each class, the upper panel has the mean spectrum of each event (thin lines, at most "
+        f"{MOST_SPECTRA}) and their mean (solid black), relative to the class's highest level.",
+    )
+    if events.sizes["noise_frequency"]:
+        plotting.explain(figure, "The dashed line is the mean background.")
+    if np.isfinite(events.clip_level_db):
+        plotting.explain(figure, "The right-hand scale gives the power spectral density.")
+    if pairs_khz:
+        plotting.explain(figure, BANDS_EXPLAINED)
+
+
+def _explain_ratios(figure: Figure, ratios: pd.DataFrame, *, is_of_all_bands: bool) -> None:
+    if is_of_all_bands:
+        plotting.explain(
+            figure,
+            "In the panels of ratios, each thin line gives one event's level in each one-third "
+            "octave band minus that in the next, and the black line is their median.",
+        )
+        return
+    plotting.explain(
+        figure,
+        "Each violin is the spread over events of one ratio: the level in the first band minus "
+        "that in the second. Its white mark is the median and its thick bar the middle half, and "
+        "its whiskers reach the farthest events within 1.5 times that bar's length.",
+    )
+    if DIFFERENCE in ratios:
+        plotting.explain(figure, "The last violin is the first ratio minus the second.")
+
+
 def _draw_bands(ax: Axes, bands_khz: list[float], ratios: pd.DataFrame, colour: str) -> None:
     shown = ratios.iloc[:: math.ceil(len(ratios) / MOST_SPECTRA)]
     ax.plot(bands_khz, shown.T.to_numpy(), color=colour, lw=0.4, alpha=0.5)
-    ax.plot(bands_khz, ratios.median(), "k.-", lw=0.9, ms=3)
-    ax.set_ylabel("TOL ratio to the next band (dB)")
+    ax.plot(bands_khz, ratios.median(), "k.-", lw=0.9, ms=3, label="median ratio")
+    ax.set_ylabel("Ratio to the next band (dB)")
     label_bands(ax)
 
 
@@ -135,7 +194,7 @@ def _with_clicks(title: str, events: xr.Dataset) -> str:
 def _stacked_panels(n_stacks: int, *, n_deep: int) -> tuple[Figure, list[list[Axes]]]:
     """Stacks of panels, one above the other, and two stacks side by side."""
     n_rows = n_deep * math.ceil(n_stacks / N_COLUMNS)
-    figure, axes = plotting.panels(N_COLUMNS * n_rows, columns=N_COLUMNS, height=2.55)
+    figure, axes = plotting.panels(N_COLUMNS * n_rows, columns=N_COLUMNS, height=2.8)
     stacks = []
     for top_left in range(0, len(axes), N_COLUMNS * n_deep):
         block = axes[top_left : top_left + N_COLUMNS * n_deep]
@@ -157,8 +216,9 @@ def _draw_violins(ax: Axes, ratios: pd.DataFrame, colour: str) -> None:
         inner_kws={"box_width": 4, "whis_width": 0.9, "color": "k"},
         ax=ax,
     )
+    ax.plot([], [], color="k", lw=4, solid_capstyle="butt", label="middle half")
     ax.axhline(0, color="0.6", lw=0.6, zorder=0)
-    ax.set_ylabel("TOL ratio (dB)")
+    ax.set_ylabel("Ratio of band levels (dB)")
     ax.tick_params("x", labelsize=7.5, labelrotation=30 if ratios.shape[1] > 3 else 0)
 
 
@@ -170,11 +230,12 @@ def _draw_spectra(
     shown_db = levels_db.iloc[:: math.ceil(len(levels_db) / MOST_SPECTRA)] - top_db
     alpha = float(np.clip(3 / len(shown_db) ** 0.5, 0.2, 0.7))
     ax.plot(khz, shown_db.T.to_numpy(), color=colour, lw=0.4, alpha=alpha)
-    ax.plot(khz, amplitude_mean_db(levels_db) - top_db, color="k", label="mean of the events")
+    ax.plot([], [], color=colour, lw=0.4, label="one event")
+    ax.plot(khz, amplitude_mean_db(levels_db) - top_db, color="k", label="mean")
     if events.sizes["noise_frequency"]:
         noise_khz, noise_db = _per_hertz(events, "noise_db", frequency_axis)
         mean_db = amplitude_mean_db(noise_db) - top_db
-        ax.plot(noise_khz, mean_db, "k--", lw=0.9, label="mean background")
+        ax.plot(noise_khz, mean_db, "k--", lw=0.9, label="background")
 
     right_khz = khz[-1]
     if bands_khz and settings_of(events).types.has_papers_bands:

@@ -24,8 +24,15 @@ def plot_sites(sites: pd.DataFrame) -> Figure | None:
     figure, (region, near) = plotting.panels(2, columns=2, height=3.4)
     maps.draw_base_map(region, latitude, longitude, half_width_km=max(1100, 1.3 * near_km))
     maps.draw_base_map(near, latitude, longitude, half_width_km=near_km)
-    region.add_patch(Rectangle((-near_km, -near_km), 2 * near_km, 2 * near_km, fill=False, lw=0.9))
-    near.plot(x_km, y_km, "D", ms=6, color="#F0E442", mec="k", mew=0.7)
+    box = Rectangle((-near_km, -near_km), 2 * near_km, 2 * near_km, fill=False, lw=0.9)
+    region.add_patch(box).set_label("area of (b)")
+    near.plot(x_km, y_km, "D", ms=6, color="#F0E442", mec="k", mew=0.7, label="recorder")
     for name, x, y in zip(sites.index, x_km, y_km, strict=True):
         near.annotate(name, (x, y), (-5, -7), textcoords="offset points", ha="right", va="top")
+    plotting.legend_above(figure, region, near)
+    plotting.explain(
+        figure,
+        "(a) The region, with a box around the area of (b). (b) The sites, each marked by a "
+        "diamond. Land is beige and sea is blue; the coastline is from GSHHG (Wessel and Smith).",
+    )
     return figure
