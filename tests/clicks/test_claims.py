@@ -25,7 +25,8 @@ def results(published):
 def verdicts(ours):
     claims = scorecard.read_claims("classify_clicks")
     card = scorecard.judge(claims, ours, kind="published", changed=[])
-    return card["verdict"].set_axis(claims["key"]), claims.set_index("key")
+    verdict = card.set_index("claim").loc[claims["claim"], "verdict"]  # the card is sorted by group
+    return verdict.set_axis(claims["key"]), claims.set_index("key")
 
 
 def test_only_the_known_slips_differ(published, results):
