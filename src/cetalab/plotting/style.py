@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 STYLE = Path(__file__).with_name("cetalab.mplstyle")
 PAGE_WIDTH = 7.2  # inches: two columns of a journal
 # Okabe and Ito's colour-blind-safe palette.
-COLOURS = ["#E69F00", "#0072B2", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#555555"]
+VERMILION = "#D55E00"
+COLOURS = ["#E69F00", "#0072B2", "#009E73", "#CC79A7", VERMILION, "#56B4E9", "#555555"]
 MARKERS = ["o", "^", "s", "D", "v", "P"]
 LINES = ["-", "--", "-.", ":"]
 
@@ -24,7 +25,8 @@ def use_style() -> None:
 
 def colours(classes: Iterable[str]) -> dict[str, str]:
     """A class keeps its colour as long as the classes keep their order."""
-    return dict(zip(classes, cycle(COLOURS)))
+    without_red = [colour for colour in COLOURS if colour != VERMILION]  # to stand beside green
+    return dict(zip(classes, cycle(without_red)))
 
 
 def markers(classes: Iterable[str]) -> dict[str, str]:
