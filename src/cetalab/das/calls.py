@@ -90,6 +90,12 @@ class Call:
     def kvp(self) -> Kvp:
         return self.kvp_with("morlet")
 
+    @property
+    def papers_picking(self) -> tuple[Kvp, Prefilter]:
+        """Its `kvp` and `prefilter` without our corrections, as ``--paper`` sets them."""
+        kvp = replace(self.kvp, keep_ghosts=True)
+        return kvp, replace(self.prefilter, median_filter="all", separate_cleaning=True)
+
     def kvp_with(self, wavelet: str) -> Kvp:
         """The authors' settings for "morlet" or "ricker", moved to this call."""
         authors = replace(RICKER if wavelet == "ricker" else MORLET, wavelet=wavelet)

@@ -177,7 +177,8 @@ def clearest_examples(
         flagged, from_s, rate_hz = _around(strain, pick, before_s, after_s, prefilter)
         (channel,) = channels_at(flagged["distance"].to_numpy(), [pick["distance_m"]])
         row = samples_of(flagged)[channel]
-        trace = cleaning_kernels.clean(row, common_mode_of(flagged), prefilter.spike_factor)
+        spike_factor = prefilter.spike_factor_of_features
+        trace = cleaning_kernels.clean(row, common_mode_of(flagged), spike_factor)
         pick_s = pick["time_s"] - from_s
         examples.append(Example(trace, rate_hz, pick_s, kind, flagged.attrs["quantity"], features))
     return examples

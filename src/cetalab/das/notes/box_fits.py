@@ -74,6 +74,7 @@ def _hyperbolas(
     """The number of each box that is large enough, with the fit to its picks if they have one."""
     first_s, last_s, near_m, far_m = boxes.T
     is_large = (last_s - first_s >= settings.shortest_s) & (far_m - near_m >= settings.narrowest_m)
+    is_large |= not settings.size_rule
     piece_of = np.searchsorted(picks.spans_s[:, 1], first_s)
     for piece in np.unique(piece_of[is_large]):
         numbers = np.flatnonzero(is_large & (piece_of == piece))

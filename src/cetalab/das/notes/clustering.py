@@ -35,8 +35,8 @@ class Clustering:
     merge
         "complete", as the paper describes: all boxes of a merged cluster are near one another.
         "connected", as the authors' demo does: any chain of near boxes is one cluster.
-    shortest_s, narrowest_m
-        A smaller box holds no note.
+    size_rule, shortest_s, narrowest_m
+        Under this rule of the authors' code, which their paper lacks, a smaller box holds no note.
     margin_m
         How far beyond its box a note takes picks.
     """
@@ -47,6 +47,7 @@ class Clustering:
     gap_s: float = 2.0
     gap_m: float = 5000.0
     merge: str = "complete"
+    size_rule: bool = True
     shortest_s: float = 0.5
     narrowest_m: float = 1000.0
     margin_m: float = 1000.0

@@ -49,7 +49,7 @@ def measure_picks(
     features
         The bands and the lengths.
     prefilter
-        Its median filter is applied first.
+        Its median filter is applied first, unless it asks for ``separate_cleaning``.
 
     Returns
     -------
@@ -73,7 +73,7 @@ def measure_picks(
     strain = Channels(
         samples_of(flagged),
         common_mode_of(flagged),
-        prefilter.spike_factor,
+        prefilter.spike_factor_of_features,
         piece.rate_hz,
         piece.quantity,
     )

@@ -33,6 +33,9 @@ class Prefilter:
     median_filter
         A median of three samples in time, for "spikes" only, for "all" samples or for "none".
         The paper gives no size, and filtering all samples distorts a note of five to a cycle.
+    separate_cleaning
+        As in the paper, use the median filter only before picking, and subtract the common mode
+        only before measuring. An impulse on the whole cable then deafens the picker.
     band_hz, order
         The zero-phase Butterworth band-pass.
     working_rate_hz
@@ -42,6 +45,7 @@ class Prefilter:
 
     common_mode: bool = True
     median_filter: str = "spikes"
+    separate_cleaning: bool = False
     band_hz: Sequence[float] = (10.0, 40.0)
     order: int = 4
     working_rate_hz: float | None = None
@@ -63,6 +67,10 @@ class Prefilter:
     @property
     def spike_factor(self) -> float:
         return SPIKE_FACTORS[self.median_filter]
+
+    @property
+    def spike_factor_of_features(self) -> float:
+        return SPIKE_FACTORS["none"] if self.separate_cleaning else self.spike_factor
 
     @property
     def settle_s(self) -> float:
@@ -145,11 +153,13 @@ def band_pass(
     flagged
         Strain from `flag_noise`. From any other, no common mode is subtracted.
     prefilter
-        The median filter and the band.
+        The median filter and the band. With ``separate_cleaning``, the common mode stays in.
     """
     sos = prefilter.sections(piece_of(flagged).rate_hz)
     values = samples_of(flagged)
     common = common_mode_of(flagged)
+    if prefilter.separate_cleaning:
+        common = np.zeros_like(common)
     # With time first, neighbouring channels lie side by side, as the picker reads them.
     filtered = np.empty(values.shape[::-1], np.float32)
 

@@ -46,6 +46,7 @@ def pick(
     kvp: Kvp | None = None,
     prefilter: Prefilter | None = None,
     band_rule: bool | BandRule = False,
+    stripe_rule: bool = True,
     measure: bool = False,
     features: Features | None = None,
     long_sounds: LongSounds | None = None,
@@ -68,6 +69,9 @@ def pick(
     band_rule
         Keep only the picks that fit the call's `BandRule`, or the one given. That drops the
         loudest.
+    stripe_rule
+        Mark the picks that are ``in_stripe``, which then seed no note. The authors' code does so;
+        their paper does not.
     measure
         Add the features of `measure_picks`.
 
@@ -100,7 +104,7 @@ def pick(
     tables = pick_window(whole, steps=steps, n_threads=-1)
     picks = tables["picks"]
     picks["gaps_before"] = outages.count_before(picks["time_s"], tables["outages"])
-    return apply_rules(picks, band_rule=_rule(band_rule, call))
+    return apply_rules(picks, band_rule=_rule(band_rule, call), stripe_rule=stripe_rule)
 
 
 def detect(
@@ -112,6 +116,7 @@ def detect(
     kvp: Kvp | None = None,
     prefilter: Prefilter | None = None,
     band_rule: bool | BandRule = False,
+    stripe_rule: bool = True,
     measure: bool = True,
     features: Features | None = None,
     long_sounds: LongSounds | None = None,
@@ -132,7 +137,7 @@ def detect(
     start, end
         The period to pick, in UTC, as in "2024-01-13 10:00". It stops short of ``end``. The strain
         before ``start`` serves to warm up, and times still count from the first record.
-    call, kvp, prefilter, band_rule, measure, features, long_sounds, short_sounds
+    call, kvp, prefilter, band_rule, stripe_rule, measure, features, long_sounds, short_sounds
         As for `pick`.
     picker
         A function of your own, in place of `band_pass` and `pick_onsets`. It is given a window of
@@ -173,7 +178,7 @@ def detect(
     )
     if isinstance(records, GivenPicks):
         _check_needs_no_strain(call, steps, scheduler)
-        return _as_given(records, band_rule, period_of(records, start, end))
+        return _as_given(records, band_rule, stripe_rule, period_of(records, start, end))
     known = records.problems if isinstance(records, FoundRecords) else []
     records = records_in(records)
     if not records:
@@ -205,7 +210,7 @@ def detect(
     picks = detected.picks_on_one_clock(records, results, silences, with_edges)
     lost = outages.problems_of(records, unusable, silences, results.problems, period)
     return Detection(
-        apply_rules_in_turn(picks, band_rule=band_rule),
+        apply_rules_in_turn(picks, band_rule=band_rule, stripe_rule=stripe_rule),
         detected.dead_channels(records, results, period),
         [*known, *lost],
         period,
@@ -256,16 +261,20 @@ def _check_needs_no_strain(call: Call, steps: Steps, scheduler: str | None) -> N
         raise InputError(f"{name} can only go with your own strain. Give its path as data.")
     # A preset is allowed, since a call's duration still bears on its songs.
     is_idle_band = call.band_hz not in [preset.band_hz for preset in CALLS.values()]
-    if is_idle_band or steps.kvp != call.kvp or steps.prefilter != call.prefilter:
+    # So are the paper's settings, which --paper sets together with those of the later steps.
+    allowed = [(call.kvp, call.prefilter), call.papers_picking]
+    if is_idle_band or (steps.kvp, steps.prefilter) not in allowed:
         raise InputError(
-            "These picks were made elsewhere, so common_mode, median_filter, band_hz, wavelet "
-            "and jump can do nothing. Leave them out, or give strain."
+            "These picks were made elsewhere, so common_mode, median_filter, separate_cleaning, "
+            "band_hz, wavelet, jump and keep_ghosts can do nothing. Leave them out, or give strain."
         )
 
 
-def _as_given(given: GivenPicks, band_rule: bool | BandRule, period: Span) -> Detection:
+def _as_given(
+    given: GivenPicks, band_rule: bool | BandRule, stripe_rule: bool, period: Span
+) -> Detection:
     picks = picks_in_period(given.stored, period.widened(EDGE_S))
     if band_rule or "n_bands" in picks:  # the stripe rule is set for this picker, and no denser one
-        picks = apply_rules_in_turn(picks, band_rule=band_rule)
+        picks = apply_rules_in_turn(picks, band_rule=band_rule, stripe_rule=stripe_rule)
     dead = pd.DataFrame({"seconds": [], "spans_s": []}, pd.Index([], float, name="distance_m"))
     return Detection(picks, dead, list(given.problems), period)

@@ -55,7 +55,10 @@ STRIPE_RULE = StripeRule()
 def fits_band_rule(picks: pd.DataFrame, rule: BandRule = BAND_RULE) -> pd.Series:
     """Whether the `BandRule` keeps each pick."""
     if not has_bands(picks):
-        raise InputError(f"band_rule needs picks with the columns {listing(sorted(BAND_COLUMNS))}.")
+        raise InputError(
+            f"band_rule needs picks with the columns {listing(sorted(BAND_COLUMNS))}. For these, "
+            "set band_rule to false."
+        )
     low_hz, high_hz = rule.band_hz
     is_in_band = (picks["lowest_band_hz"] >= low_hz) & (picks["highest_band_hz"] <= high_hz)
     return is_in_band & (picks["n_bands"] <= rule.most_bands)
@@ -100,23 +103,28 @@ def in_stripe(picks: pd.DataFrame, rule: StripeRule = STRIPE_RULE) -> pd.Series:
     return pd.Series(found, picks.index)
 
 
-def apply_rules(picks: pd.DataFrame, *, band_rule: bool | BandRule) -> pd.DataFrame:
+def apply_rules(
+    picks: pd.DataFrame, *, band_rule: bool | BandRule, stripe_rule: bool = True
+) -> pd.DataFrame:
     """The picks that any band rule keeps, in order of time, with a column ``in_stripe``."""
     if band_rule:
         rule = band_rule if isinstance(band_rule, BandRule) else BAND_RULE
         picks = picks[fits_band_rule(picks, rule)]
     picks = picks.sort_values(["time_s", "distance_m"], ignore_index=True)
     after_bands = min(2 + len(BAND_COLUMNS), picks.shape[1])
-    picks.insert(after_bands, "in_stripe", in_stripe(picks))
+    picks.insert(after_bands, "in_stripe", in_stripe(picks) if stripe_rule else False)
     return picks
 
 
-def apply_rules_in_turn(picks: StoredPicks, *, band_rule: bool | BandRule) -> StoredPicks:
+def apply_rules_in_turn(
+    picks: StoredPicks, *, band_rule: bool | BandRule, stripe_rule: bool = True
+) -> StoredPicks:
     """`apply_rules` to a stretch at a time, for picks that were stored in any order."""
     margin_s = 2 * STRIPE_RULE.within_s
 
     def ruled(from_s: float, to_s: float) -> pd.DataFrame:
-        some = apply_rules(picks.between(from_s - margin_s, to_s + margin_s), band_rule=band_rule)
+        around = picks.between(from_s - margin_s, to_s + margin_s)
+        some = apply_rules(around, band_rule=band_rule, stripe_rule=stripe_rule)
         return some[some["time_s"].between(from_s, to_s)]
 
     return store(ruled(*span_s) for span_s in in_stretches(picks))

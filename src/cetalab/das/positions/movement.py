@@ -29,7 +29,7 @@ class SongMaps(NamedTuple):
     scores: dict[float, xr.DataArray]
 
 
-def movements(located: pd.DataFrame) -> pd.DataFrame:
+def movements(located: pd.DataFrame, *, every_speed: bool = False) -> pd.DataFrame:
     """For each song, the straight and steady course through its notes that pass the gate.
 
     Positions are first put on one side of the cable, that which scores better for most notes. The
@@ -43,6 +43,8 @@ def movements(located: pd.DataFrame) -> pd.DataFrame:
     ----------
     located
         From `locate`, with the method "paper".
+    every_speed
+        Give the speed and the displacement however wide that interval is, as the paper does.
     """
     rows = {}
     for song, notes in located[located["passes"]].groupby("song"):
@@ -60,7 +62,9 @@ def movements(located: pd.DataFrame) -> pd.DataFrame:
             highs = np.array([east.high_slope, north.high_slope])
             low_m_s = np.hypot(*np.clip(0, lows, highs))
             high_m_s = np.hypot(*np.maximum(-lows, highs))
-        speed_m_s = if_supported(np.hypot(east.slope, north.slope), low_m_s, high_m_s)
+        speed_m_s = np.hypot(east.slope, north.slope)
+        if not every_speed:
+            speed_m_s = if_supported(speed_m_s, low_m_s, high_m_s)
         rows[song] = {
             "notes": len(notes),
             "first_s": notes["t0_s"].min(),
