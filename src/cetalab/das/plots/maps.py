@@ -15,7 +15,7 @@ from cetalab.plotting import PAGE_WIDTH
 from cetalab.plotting.maps import LAND
 
 BEYOND_FRAME_M = 200  # of sea that is drawn, so that no strip along the frame passes for land
-KNOWN = "#C1272D"  # the colour of a true place
+KNOWN: dict[str, Any] = {"color": "k", "ms": 3, "mew": 0.5}  # the look of a true place's cross
 
 
 def chart(
@@ -51,6 +51,9 @@ def _draw_sea(ax: Axes, depth_m: xr.DataArray) -> None:
     mesh = ax.pcolorfast(*edges_km, sea.to_numpy(), cmap="Blues", vmin=0, vmax=1.8 * deepest_m)
     colour_bar(ax, mesh, "Depth (m)", width=0.015).set_ylim(deepest_m, 0)
     ax.set_facecolor(LAND)
+    plotting.explain(
+        ax, "Blue shades give the depth of the sea, and any beige is land or uncharted."
+    )
 
 
 def edges_of(centres: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from cetalab import plotting, presence
 from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
@@ -16,6 +16,7 @@ from cetalab.das.notes.clustering import BOX
 from cetalab.das.notes.description import NOTE_TYPES, UNTYPED, NoteTypes
 from cetalab.das.notes.hyperbola import Hyperbola
 from cetalab.das.picking.pick_table import NONE, in_notes, note_spans
+from cetalab.das.plots import keys
 from cetalab.das.plots.picking import DISTANCE
 from cetalab.plotting import COLOURS, MARKERS, PAGE_WIDTH
 
@@ -24,6 +25,8 @@ DETAIL_S = 50  # of its lower two
 NUMBERED_S = 120  # in which the numbers of notes can still be read
 FEW_PICKS = 5000  # which are drawn larger
 LONGEST_SONG_S = 2400  # that is drawn, beyond which notes would run together
+GROUP_COLOURS = [*COLOURS[:4], COLOURS[5]]  # without vermilion, which could lie beside green
+UNGROUPED = "0.8"
 
 
 def plot_association(picks: Picks, boxes: pd.DataFrame, fits: pd.DataFrame) -> Figure | None:
@@ -33,15 +36,18 @@ def plot_association(picks: Picks, boxes: pd.DataFrame, fits: pd.DataFrame) -> F
         return None
     overview_s = _busiest(notes, OVERVIEW_S)
     detail_s = _busiest(notes[notes["first_s"].between(*overview_s)], DETAIL_S)
-    figure, axes = plt.subplot_mosaic("aa;bc", figsize=(PAGE_WIDTH, 5.6))
+    figure, axes = plt.subplot_mosaic("aa;bc", figsize=(PAGE_WIDTH, 5.9))
 
     wide = as_stored(picks).between(*overview_s, [*BASICS, "in_stripe"])
     is_dropped = wide.get("in_stripe", pd.Series(False, wide.index))
-    _draw_picks(axes["a"], wide[~is_dropped], COLOURS[1], "kept")
-    _draw_picks(axes["a"], wide[is_dropped], COLOURS[4], "dropped by the stripe rule")
-    axes["a"].axvspan(*detail_s, color="0.92", zorder=0, label="shown below")
-    axes["a"].set(title="a  Picks", xlabel="Time (s)", ylabel=DISTANCE)
-    _legend_above(axes["a"], ncols=3, markerscale=6)
+    _draw_picks(axes["a"], wide[~is_dropped], COLOURS[1])
+    _draw_picks(axes["a"], wide[is_dropped], COLOURS[4])
+    axes["a"].axvspan(*detail_s, color="0.92", zorder=0)
+    axes["a"].set(title="Picks", xlabel="Time (s)", ylabel=DISTANCE)
+    key = {"pick": keys.mark(COLOURS[1]), "enlarged below": Patch(color="0.92")}
+    if is_dropped.any():
+        key["pick dropped by the stripe rule"] = keys.mark(COLOURS[4])
+    keys.above_panel(axes["a"], key)
 
     close = as_stored(picks).between(*detail_s, [*BASICS, "cluster"])
     _draw_groups(axes["b"], close, "cluster")
@@ -49,17 +55,36 @@ def plot_association(picks: Picks, boxes: pd.DataFrame, fits: pd.DataFrame) -> F
         corner = first_s, near_m / 1000
         length_km = (far_m - near_m) / 1000
         axes["b"].add_patch(Rectangle(corner, last_s - first_s, length_km, fill=False, lw=0.6))
-    axes["b"].set(title="b  Clusters and merged boxes", ylabel=DISTANCE)
+    axes["b"].set(title="Clusters and merged boxes", ylabel=DISTANCE)
 
     _draw_groups(axes["c"], close, "note")
     for note, own in in_notes(close).groupby("note"):
         distance_m = np.linspace(*own["distance_m"].agg(["min", "max"]))
         time_s = Hyperbola(*fits.loc[note]).time_s(distance_m)
         axes["c"].plot(time_s, distance_m / 1000, "k", lw=0.6)
-    axes["c"].set(title="c  Fits and their inliers", ylim=axes["b"].get_ylim())
+    axes["c"].set(title="Notes and their hyperbolas", ylim=axes["b"].get_ylim())
     for panel in "bc":
         axes[panel].set(xlim=detail_s, xlabel="Time (s)")
+    _explain_association(figure, has_stripes=bool(is_dropped.any()))
     return figure
+
+
+def _explain_association(figure: Figure, *, has_stripes: bool) -> None:
+    key = [
+        keys.mark(UNGROUPED, label="pick in no cluster or note"),
+        Patch(fill=False, lw=0.6, label="merged box"),
+        keys.line("k", label="hyperbola"),
+    ]
+    figure.legend(handles=key, loc="outside lower left", ncols=len(key))
+    plotting.explain(figure, "(a) The picks of the busiest ten minutes, or of all if fewer.")
+    if has_stripes:
+        plotting.explain(figure, "The stripe rule drops those that span kilometres at one instant.")
+    plotting.explain(
+        figure,
+        "(b) In the shaded time, the picks of each dense cluster share a colour, and a box "
+        "encloses the clusters that are merged. (c) The hyperbola fitted to each box, with the "
+        "picks that it takes for one note in one colour. Colours repeat.",
+    )
 
 
 def _busiest(notes: pd.DataFrame, seconds: float) -> tuple[float, float]:
@@ -87,6 +112,12 @@ def plot_notes(picks: Picks, *, ax: Axes | None = None) -> Axes | None:
         label = f"{first['note']:.0f}"
         ax.annotate(label, place, (-3, 0), textcoords="offset points", ha="right", size=6.5)
     ax.set(xlabel="Time (s)", ylabel=DISTANCE)
+    keys.above_panel(ax, _key_to_notes())
+    plotting.explain(
+        ax,
+        "Each dot is a pick, in the busiest two minutes. The picks of one note share a colour, and "
+        "its number stands beside the first of them. Colours repeat. Grey picks are in no note.",
+    )
     return ax
 
 
@@ -99,13 +130,17 @@ def plot_arrivals(
     ax = plotting.axes_or_new(ax, size=(4.6, 2.9))
     from_s = picks["time_s"].min()
     km = picks["distance_m"] / 1000
-    ax.plot(km, picks["time_s"] - from_s, ".", color=COLOURS[2], ms=3, label="picks")
+    ax.plot(km, picks["time_s"] - from_s, ".", color=COLOURS[1], ms=3)
+    key = {"pick": keys.mark(COLOURS[1], ".")}
+    plotting.explain(ax, "Each dot is the pick on one channel.")
     if fit is not None:
         distance_m = np.linspace(picks["distance_m"].min(), picks["distance_m"].max(), 200)
-        ax.plot(distance_m / 1000, fit.time_s(distance_m) - from_s, "k", lw=0.8, label="hyperbola")
-        ax.plot(fit.d0_m / 1000, fit.t0_s - from_s, "o", color=COLOURS[4], label="apex")
+        ax.plot(distance_m / 1000, fit.time_s(distance_m) - from_s, "k", lw=0.8)
+        ax.plot(fit.d0_m / 1000, fit.t0_s - from_s, "D", color=COLOURS[0])
+        key |= {"hyperbola": keys.line("k"), "apex": keys.mark(COLOURS[0], "D")}
+        plotting.explain(ax, "The line is the fitted hyperbola, and the diamond its apex.")
     ax.set(xlabel=DISTANCE, ylabel="Time after the first pick (s)")
-    _legend_above(ax, ncols=3)
+    keys.above_panel(ax, key)
     return ax
 
 
@@ -120,9 +155,16 @@ def plot_against_annotations(
         _draw_groups(ax, picks, "note")
         for _, note in annotations.sort_values("distance_m").groupby("note"):
             ax.plot(note["time_s"], note["distance_m"] / 1000, "k", lw=0.4)
-        ax.set_title(title)
+        ax.set_title(title[:1].upper() + title[1:])
     figure.supxlabel("Time (s)")
     figure.supylabel(DISTANCE)
+    keys.above_figure(figure, _key_to_notes() | {"arrival marked by analysts": keys.line("k")})
+    plotting.explain(
+        figure,
+        "Each dot is a pick. The picks of one reported note share a colour, colours repeat, and "
+        "grey picks are in no note. Thin black lines are the notes that analysts marked, so a line "
+        "that keeps one colour was found whole.",
+    )
     return figure
 
 
@@ -146,7 +188,7 @@ def plot_types_and_intervals(
         slope_hz_s = others["frequency_S_hz_s"]
         left.plot(others["frequency_F_hz"], slope_hz_s, ".", c="0.25", label="calls without a type")
     if has_type.any():
-        line: dict[str, Any] = {"color": "0.4", "lw": 0.7, "ls": "--", "label": "the rule"}
+        line: dict[str, Any] = {"color": "0.4", "lw": 0.7, "ls": "--", "label": "limit of types"}
         if types.sweep_hz_s is None:
             left.axvline(types.split_hz, **line)
         else:
@@ -158,8 +200,18 @@ def plot_types_and_intervals(
         spread_out = row + np.linspace(-0.25, 0.25, len(seconds))
         right.plot(seconds, spread_out, ".", color="0.25", alpha=0.6)
     right.set_yticks(range(len(pairs)), [f"{name} ({len(seconds)})" for name, seconds in pairs])
-    right.set(xlabel="Interval between notes (s)", ylabel="Pair of types (count)")
+    right.set(xlabel="Interval between notes (s)", ylabel="Types of the two notes (count)")
     plotting.legend_above(figure, left)
+    plotting.explain(figure, "(a) Each mark is a note, by its centre frequency and its slope.")
+    if has_type.any():
+        plotting.explain(
+            figure, f"The dashed line is the rule that parts types {types.flat} and {types.swept}."
+        )
+    plotting.explain(
+        figure,
+        "(b) Each dot is the time from one note of a song to the next, in a row for the types of "
+        "the first and the second. The dots of a row are spread upwards only to part them.",
+    )
     return figure
 
 
@@ -175,15 +227,22 @@ def plot_songs(
     from_s = spans_s["min"].max() - 20
     to_s = min(spans_s["max"].min() + 20, from_s + LONGEST_SONG_S)
     around = as_stored(picks).between(from_s, to_s, BASICS)
-    _draw_picks(ax, around[~around["note"].isin(chosen.index)], "0.8")
+    _draw_picks(ax, around[~around["note"].isin(chosen.index)], UNGROUPED)
     shown = chosen[chosen.index.isin(around["note"])]
-    for (song, own), colour in zip(shown.groupby("song"), COLOURS, strict=False):
+    key = {}
+    looks = zip(COLOURS, MARKERS, strict=False)
+    for (song, own), (colour, marker) in zip(shown.groupby("song"), looks, strict=False):
         _draw_picks(ax, around[around["note"].isin(own.index)], colour)
-        label = f"apexes of song {song}"
-        km = own["d0_m"] / 1000
-        ax.plot(own["t0_s"], km, "o", mfc=colour, mec="k", mew=0.5, ms=3.5, label=label)
+        ax.plot(own["t0_s"], own["d0_m"] / 1000, marker, mfc=colour, mec="k", mew=0.5, ms=3.5)
+        key[f"pick of song {song}"] = keys.mark(colour, ".")
+        key[f"apex of song {song}"] = keys.mark(colour, marker, mec="k", mew=0.5)
     ax.set(xlabel="Time (s)", ylabel=DISTANCE)
-    _legend_above(ax, ncols=2)
+    keys.above_panel(ax, key | {"other pick": keys.mark(UNGROUPED, ".")}, columns=3)
+    plotting.explain(
+        ax,
+        "Small dots are picks, coloured by song and otherwise grey. Outlined marks are the notes' "
+        "apexes, where the cable passes closest to the singer.",
+    )
     return ax
 
 
@@ -195,28 +254,27 @@ def plot_presence(hours: pd.DataFrame | None) -> Figure | None:
     if hours is None:
         return None
     in_order = pd.Categorical(hours["class"], hours["class"].unique())
-    return presence.plot_presence(hours.assign(site=in_order))
+    figure = presence.plot_presence(hours.assign(site=in_order))
+    if figure is not None:
+        plotting.explain(figure, "The first row counts any note, and each further row one type.")
+    return figure
+
+
+def _key_to_notes() -> dict[str, Any]:
+    return {
+        "picks, coloured by note": keys.marks(GROUP_COLOURS),
+        "in no note": keys.mark(UNGROUPED),
+    }
 
 
 def _draw_groups(ax: Axes, picks: pd.DataFrame, column: str) -> None:
     """Picks in grey, and in a cycle of colours where ``column`` puts them in a group."""
-    _draw_picks(ax, picks[picks[column] == NONE], "0.8")
+    _draw_picks(ax, picks[picks[column] == NONE], UNGROUPED)
     grouped = picks[picks[column] != NONE]
-    colours = COLOURS[:6]
-    for number, colour in enumerate(colours):
-        _draw_picks(ax, grouped[grouped[column] % len(colours) == number], colour)
+    for number, colour in enumerate(GROUP_COLOURS):
+        _draw_picks(ax, grouped[grouped[column] % len(GROUP_COLOURS) == number], colour)
 
 
-def _draw_picks(ax: Axes, picks: pd.DataFrame, colour: str, label: str | None = None) -> None:
+def _draw_picks(ax: Axes, picks: pd.DataFrame, colour: str) -> None:
     km = picks["distance_m"] / 1000
-    ax.plot(picks["time_s"], km, ".", color=colour, ms=1.6, mew=0, label=label, rasterized=True)
-
-
-def _legend_above(ax: Axes, *, ncols: int, markerscale: float = 1) -> None:
-    ax.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=ncols,
-        markerscale=markerscale,
-        borderaxespad=0,
-    )
+    ax.plot(picks["time_s"], km, ".", color=colour, ms=1.6, mew=0, rasterized=True)

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from cetalab import plotting
 from cetalab.das.io.stored_picks import BASICS, Picks, as_stored
 from cetalab.das.io.strain.arrays import SECOND, piece_of, samples_of
+from cetalab.das.plots import keys
 from cetalab.das.plots.maps import edges_of
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
@@ -47,9 +48,17 @@ def plot_strain(
     )
     if picks is not None:
         ax.plot(picks["time_s"], picks["distance_m"] / 1000, "k.", ms=2, mew=0, rasterized=True)
+        keys.above_panel(ax, {"pick": keys.mark("k", ".")})
     ax.set(xlabel=_time_label(strain), ylabel=DISTANCE, facecolor="w")
     median = "the channel's median" if by_channel else "the cable's median"
     ax.figure.colorbar(mesh, label=f"Level above {median} (dB)", pad=0.02, extend="both")
+    plotting.explain(
+        ax,
+        f"Colour shows how much the strain varies in each {LEVEL_EVERY_S:g} s, in decibels above "
+        f"{median}. Dead channels, if any, are left blank.",
+    )
+    if picks is not None:
+        plotting.explain(ax, "The colours are faded, and each black dot is a pick on one channel.")
     return ax
 
 
@@ -88,6 +97,11 @@ def plot_bands(bands: xr.DataArray, *, ax: Axes | None = None) -> Axes | None:
     traces = bands.isel(distance=0)
     ax = _stacked(0.9 * traces / (float(np.abs(traces).max()) or 1), ax)
     ax.set_title(f"The channel at {float(traces['distance']):,.0f} m")
+    plotting.explain(
+        ax,
+        "Each line is the channel's strain in one narrow band of frequencies, whose centre is on "
+        "the left. All lines have the same scale.",
+    )
     return ax
 
 
@@ -102,9 +116,14 @@ def plot_kurtosis(
     tallest = float(excess.fillna(1).max().clip(min=1))
     ax = _stacked(0.9 * excess / tallest, ax)
     own_s = picks.loc[picks["distance_m"] == float(traces["distance"]), "time_s"]
-    ax.vlines(own_s, -0.5, traces.sizes["band_hz"], color=COLOURS[4], lw=0.7, ls="--", label="pick")
+    ax.vlines(own_s, -0.5, traces.sizes["band_hz"], color=COLOURS[4], lw=0.7, ls="--")
     ax.set_title(f"Kurtosis: each band's line rests at 3, and the highest is {tallest + 3:.0f}")
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    keys.above_panel(ax, {"pick": keys.line(COLOURS[4], ls="--")})
+    plotting.explain(
+        ax,
+        "Each solid line is the kurtosis of the last few seconds in one band, on one channel. It "
+        "begins once the picker has warmed up. Dashed lines mark any picks on that channel.",
+    )
     return ax
 
 
@@ -144,6 +163,12 @@ def plot_section(
     mesh = ax.pcolorfast(*edges, section.to_numpy().T, cmap="RdBu_r", vmin=-6, vmax=6)
     inside = as_stored(picks).between(from_s, time_s[-1], BASICS)
     ax.plot(inside["distance_m"] / 1000, inside["time_s"] - from_s, "k.", ms=1.5)
-    ax.set(xlim=(km.min(), km.max()), xlabel=DISTANCE, ylabel=f"Time from {from_s:.1f} s (s)")
+    ax.set(xlim=(km.min(), km.max()), xlabel=DISTANCE, ylabel=f"Time after second {from_s:.1f} (s)")
     ax.figure.colorbar(mesh, label="Strain (multiples of the channel's noise)", pad=0.02)
+    keys.above_panel(ax, {"pick": keys.mark("k", ".")})
+    plotting.explain(
+        ax,
+        "Red and blue are positive and negative strain after filtering, each channel scaled by its "
+        "own noise. Black dots are picks.",
+    )
     return ax

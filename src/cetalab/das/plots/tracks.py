@@ -9,18 +9,20 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
+from cetalab import plotting
 from cetalab.das.extras.fit.regions import REGION, covariances
 from cetalab.das.io.cable import MIRROR, in_metres_of
 from cetalab.das.io.published import OoiArrivals
 from cetalab.das.io.stored_picks import Picks
-from cetalab.das.plots import maps
+from cetalab.das.plots import keys, maps
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
-TRACK_COLOURS = [COLOURS[0], *COLOURS[2:6], "#882255", "#999933", "#332288"]
+TRACK_COLOURS = [*COLOURS[:4], "#882255", "#999933", "#332288", COLOURS[5]]
 SURE = 0.95  # of a side
 MOST_REGIONS = 25  # more would hide the notes
-KEY = {".": "note", "-o": "track, and its end", ":": "on one side or the other"}
+HALO = [withStroke(linewidth=2, foreground="w")]  # keeps a number clear of the lines under it
 
 
 def plot_positions(
@@ -36,15 +38,35 @@ def plot_positions(
     told = located[is_told]
     doubtful = located[~is_told]
     dot: dict[str, Any] = {"color": COLOURS[0], "ms": 3, "mew": 0.5}
-    maps.draw_places(ax, told, "", "o", label="likelier side", **dot)
-    maps.draw_places(ax, told, MIRROR, "x", color="0.7", ms=2, mew=0.5, label="its mirror")
-    maps.draw_places(ax, doubtful, "", "o", mfc="none", label="either side", **dot)
+    maps.draw_places(ax, told, "", "o", **dot)
+    maps.draw_places(ax, told, MIRROR, "x", color="0.6", ms=2, mew=0.5)
+    maps.draw_places(ax, doubtful, "", "o", mfc="none", **dot)
     maps.draw_places(ax, doubtful, MIRROR, "o", mfc="none", **dot)
+    key = {"cable": keys.line("k"), "note, on either side": keys.mark(COLOURS[0], mfc="none")}
+    plotting.explain(
+        ax,
+        "The black line is the cable. A note whose side of it is in doubt is drawn as an open "
+        "circle on both sides.",
+    )
+    if len(told):
+        key["note, on its likelier side"] = keys.mark(COLOURS[0])
+        key["its mirror image"] = keys.mark("0.6", "x")
+        plotting.explain(
+            ax,
+            f"Where one side has a probability of {SURE:g} or more, the note is a filled circle "
+            "and its mirror image a grey cross.",
+        )
     if "probability" in located:
         _draw_regions(ax, located.iloc[:: 1 + len(located) // MOST_REGIONS])
+        key["95% region"] = keys.line(COLOURS[1])
+        plotting.explain(
+            ax, f"Blue ellipses are the 95% regions of up to {MOST_REGIONS} notes, on one side."
+        )
     if "known_x_m" in located:
-        maps.draw_places(ax, located, "known_", ".", color=maps.KNOWN, ms=2, label="known")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, borderaxespad=0.2)
+        maps.draw_places(ax, located, "known_", "+", **maps.KNOWN)
+        key["true place"] = keys.mark("k", "+")
+        plotting.explain(ax, "Black crosses are the true places.")
+    keys.above_panel(ax, key, columns=3 if len(key) > 4 else 4)
     return ax
 
 
@@ -53,8 +75,7 @@ def _draw_regions(ax: Axes, located: pd.DataFrame) -> None:
     edges_m = REGION * np.linalg.cholesky(covariances(located)) @ [np.cos(turn), np.sin(turn)]
     edges_m += located[["x_m", "y_m"]].to_numpy()[..., None]
     x_km, y_km = edges_m.transpose(1, 2, 0) / 1000
-    lines = ax.plot(x_km, y_km, color=COLOURS[1], lw=0.5)
-    plt.setp(lines[:1], label="95% region")
+    ax.plot(x_km, y_km, color=COLOURS[1], lw=0.5)
 
 
 def plot_tracks(
@@ -64,29 +85,31 @@ def plot_tracks(
     second: tuple[Picks, pd.DataFrame] | None = None,
     depth_m: xr.DataArray | None = None,
     known: pd.DataFrame | None = None,
+    known_as: str = "true place",
 ) -> Figure | None:
     """Every singer's track, and under them the longest three with their notes.
 
-    Where the side is in doubt, both are drawn alike. ``second`` is as for `locate`.
+    Where the side is in doubt, both are drawn alike. ``second`` is as for `locate`, and
+    ``known_as`` says what the ``known`` places are.
     """
     if tracks.empty:
         return None
     cables = [cable] if second is None else [cable, in_metres_of(cable, second[1])]
     longest = tracks["singer"].value_counts().index[:3].sort_values()
     figure = plt.figure(figsize=(PAGE_WIDTH, 6.2))
-    rows = figure.add_gridspec(2, height_ratios=[1.4, 1])
-    top = figure.add_subfigure(rows[0])
-    bottom = figure.add_subfigure(rows[1])
+    cells = figure.add_gridspec(2, len(longest), height_ratios=[1.5, 1])
 
-    overview = maps.chart(top.subplots(), cables, depth_m, _places_drawn(tracks))
+    overview = maps.chart(figure.add_subplot(cells[0, :]), cables, depth_m, _places_drawn(tracks))
     _draw_tracks(overview, tracks, known)
+    overview.set_title("All singers")
     for singer, end in tracks.groupby("singer")[["x_m", "y_m"]].last().iterrows():
-        overview.annotate(str(singer), tuple(end / 1000), (4, 3), textcoords="offset points")
-    for style, label in KEY.items():
-        overview.plot([], [], style, color="0.3", ms=4, label=label)
-    overview.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, borderaxespad=0.2)
+        place_km = tuple(end / 1000)
+        overview.annotate(
+            str(singer), place_km, (5, -9), textcoords="offset points", path_effects=HALO
+        )
 
-    for ax, singer in zip(bottom.subplots(1, len(longest), squeeze=False)[0], longest, strict=True):
+    for column, singer in enumerate(longest):
+        ax = figure.add_subplot(cells[1, column])
         own_m = _places_drawn(tracks[tracks["singer"] == singer])
         maps.frame_square(ax, own_m.min(axis=0), own_m.max(axis=0), margin_km=0.4)
         for each in cables:
@@ -94,7 +117,29 @@ def plot_tracks(
         _draw_tracks(ax, tracks, known)
         ax.locator_params(nbins=4)
         ax.set_title(f"Singer {singer}")
+    _explain_tracks(figure, known_as if known is not None else "")
     return figure
+
+
+def _explain_tracks(figure: Figure, known_as: str) -> None:
+    key = {
+        "cable": keys.line("k"),
+        "note": keys.mark("0.5", "."),
+        "track, side known": keys.line("0.5", lw=1.6),
+        "track, on either side": keys.line("0.5", lw=1.6, ls=":"),
+        "end of a track": keys.mark("0.7", mec="k"),
+    }
+    plotting.explain(
+        figure,
+        "(a) Every singer, in a colour of its own and with its number. The panels below enlarge "
+        "the singers with most notes. Small dots are located notes, and a ringed dot ends each "
+        f"smoothed track. A track is solid if its side of the cable has a probability of {SURE:g} "
+        "or more, and is otherwise dotted and drawn on both sides. Thin black lines are cables.",
+    )
+    if known_as:
+        key[known_as] = keys.mark("k", "+")
+        plotting.explain(figure, f"Each black cross is a {known_as}.")
+    keys.above_figure(figure, key, columns=3)
 
 
 def plot_oregon_tracks(tracks: pd.DataFrame | None, heard: OoiArrivals | None) -> Figure | None:
@@ -102,7 +147,12 @@ def plot_oregon_tracks(tracks: pd.DataFrame | None, heard: OoiArrivals | None) -
     if tracks is None or heard is None:
         return None
     return plot_tracks(
-        tracks, heard.cable, second=heard.second, depth_m=heard.depth_m, known=heard.known
+        tracks,
+        heard.cable,
+        second=heard.second,
+        depth_m=heard.depth_m,
+        known=heard.known,
+        known_as="position by DAS4Whales",
     )
 
 
@@ -113,7 +163,7 @@ def _places_drawn(tracks: pd.DataFrame) -> np.ndarray:
 
 def _draw_tracks(ax: Axes, tracks: pd.DataFrame, known: pd.DataFrame | None) -> None:
     if known is not None:
-        maps.draw_places(ax, known, "", "+", color="0.35", ms=2.5, mew=0.5, label="known")
+        maps.draw_places(ax, known, "", "+", **maps.KNOWN)
     for (_, track), colour in zip(tracks.groupby("singer"), cycle(TRACK_COLOURS)):
         maps.draw_places(ax, track, "note_", ".", color=colour, ms=4, alpha=0.6, mew=0)
         line: dict[str, Any] = {"color": colour, "lw": 1.6, "ms": 4, "mec": "k", "markevery": [-1]}
