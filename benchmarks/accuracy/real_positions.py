@@ -31,6 +31,9 @@ for batch in published.OOI_BATCHES:
         fitted = compared[f"{name}: fit"]
         is_explained = fitted.apply(known_misfit_s, axis=1, heard=heard) < WORST_FIT_S
         compared[f"{name}: fit, where their place fits the marks"] = fitted[is_explained]
+        reached = compared[f"{name}: grid"].query("is_known_in_grid")
+        compared[f"{name}: grid, within its reach"] = reached
+        compared[f"{name}: fit, within that reach"] = fitted[fitted["note"].isin(reached["note"])]
     part = "held out" if batch == published.HELD_OUT else "tuning"
     for label, located in compared.items():
         tables.setdefault(f"{part}: {label.partition(': ')[2]}", []).append(located)

@@ -24,6 +24,12 @@ from cetalab.exports import on_first_use
 if TYPE_CHECKING:
     from cetalab.das.calls import CALLS, Call, call_named
     from cetalab.das.claims import claimed_values
+    from cetalab.das.conclusions import (
+        conclusion_on_notes,
+        conclusion_on_positions,
+        findings_on_notes,
+        findings_on_positions,
+    )
     from cetalab.das.extras.curves.search import Curves
     from cetalab.das.extras.detectors import Trial, half_recall_db, matched_filter, recall_curves
     from cetalab.das.extras.examples import feature_table, one_of_each_type
@@ -44,6 +50,7 @@ if TYPE_CHECKING:
         locate_off_oregon,
         score_off_oregon,
     )
+    from cetalab.das.extras.real_notes import pick_as_published
     from cetalab.das.extras.short_sounds import ShortSounds, measure_duration
     from cetalab.das.extras.singers import Tracking, link_singers, singer_intervals
     from cetalab.das.extras.tracks import courses, follow, tracks_as_geojson
@@ -104,6 +111,7 @@ if TYPE_CHECKING:
     from cetalab.das.positions.outdated import set_aside_positions
     from cetalab.das.review.decisions import apply_labels
     from cetalab.das.review.items import notes_to_review
+    from cetalab.das.setting_tables import picker_table, spectrogram_table
     from cetalab.das.simulate.scenes import Scene, Singer, simulate_cable
 else:
     __getattr__, __dir__ = on_first_use(__name__)
@@ -136,6 +144,7 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "Kvp",
     "MORLET",
     "RICKER",
+    "picker_table",
     "pick_onsets",
     "pick_traces",
     "BandRule",
@@ -159,6 +168,7 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "in_notes",
     "notes_in_period",
     "Features",
+    "spectrogram_table",
     "measure_picks",
     "without_spectral_features",
     "NoteTypes",
@@ -177,6 +187,7 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "score_summary",
     "note_counts",
     "claimed_values",
+    "conclusion_on_notes",
     # 3. From notes to places
     "Grid",
     "score_map",
@@ -192,6 +203,7 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "song_maps",
     "position_errors",
     "error_summary",
+    "conclusion_on_positions",
     # What we added
     "apply_labels",
     "notes_to_review",
@@ -216,6 +228,7 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "clearest_examples",
     "one_of_each_type",
     "feature_table",
+    "pick_as_published",
     "Trial",
     "matched_filter",
     "recall_curves",
@@ -224,6 +237,8 @@ __all__ = [  # noqa: RUF022 (in the order of the analysis)
     "score_off_oregon",
     "locate_off_oregon",
     "follow_off_oregon",
+    "findings_on_notes",
+    "findings_on_positions",
     # Simulation
     "simulate_cable",
     "Singer",

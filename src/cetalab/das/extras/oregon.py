@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from cetalab.das.extras.singers import link_singers
 from cetalab.das.extras.tracks import follow
+from cetalab.das.io.cable import route_at
 from cetalab.das.io.published import OoiArrivals, OoiPicks
 from cetalab.das.notes.accuracy import score
 from cetalab.das.notes.association import associate
@@ -17,6 +19,8 @@ from cetalab.das.positions.grid_search import GRID, Grid
 from cetalab.das.positions.locating import locate
 
 EVERY = 5  # of the channels for DBSCAN, which brings their spacing near that of the paper's
+BOXES = "the paper's boxes"
+CURVES = "our curves"
 
 
 class Associated(NamedTuple):
@@ -42,8 +46,8 @@ def associate_off_oregon(
     for name, (picks, marked, cable) in oregon.items():
         thinned = picks[picks["distance_m"].rank(method="dense") % EVERY == 1]
         by_paper = associate(thinned, method="paper", settings=settings)
-        found[f"OOI {name}, paper"] = Associated(by_paper, marked)
-        found[f"OOI {name}, curves"] = Associated(associate(picks, cable), marked)
+        found[f"{name} cable, {BOXES}"] = Associated(by_paper, marked)
+        found[f"{name} cable, {CURVES}"] = Associated(associate(picks, cable), marked)
     return found
 
 
@@ -61,7 +65,8 @@ def locate_off_oregon(
     """Each cable's marked notes through `locate` in three ways, with their `position_errors`.
 
     Those are from the positions of DAS4Whales. A fourth table sets the fit to one cable against our
-    own fit to both, for the notes that both heard.
+    own fit to both, for the notes that both heard. That of the grid search says whether each of
+    their positions ``is_known_in_grid``, since it cannot find one beyond its edge.
 
     Parameters
     ----------
@@ -81,12 +86,31 @@ def locate_off_oregon(
         for way, options in ways.items():
             found = locate(real.picks, real.cable, grid=their_grid, water=real.water, **options)
             compared[f"{name}: {way}"] = position_errors(found, real.picks, real.cable, real.known)
+        searched = compared[f"{name}: grid"]
+        searched["is_known_in_grid"] = _is_known_in_grid(searched, real, grid)
         on_both = compared[f"{name}: fit, both cables"].query("cables == 2")
         on_one = compared[f"{name}: fit"]
         compared[f"{name}: fit, against ours from both"] = position_errors(
             on_one[on_one["note"].isin(on_both["note"])], real.picks, real.cable, on_both
         )
     return compared
+
+
+def _is_known_in_grid(searched: pd.DataFrame, real: OoiArrivals, grid: Grid) -> np.ndarray:
+    earliest = real.picks.sort_values("time_s").groupby("note")["distance_m"].first()
+    centres_m = route_at(real.cable, searched["note"].map(earliest))[:, :2]
+    offsets_m = searched[["known_x_m", "known_y_m"]].to_numpy() - centres_m
+    return np.abs(offsets_m).max(axis=1) <= grid.half_width_m
+
+
+def of_both_cables(compared: Mapping[str, pd.DataFrame], way: str) -> pd.DataFrame:
+    """What `locate_off_oregon` gave in one way, such as "fit", by cable and ``note``."""
+    tables = {}
+    for label, located in compared.items():
+        cable, _, its_way = label.partition(": ")
+        if its_way == way:
+            tables[cable] = located.set_index("note")
+    return pd.concat(tables)
 
 
 def follow_off_oregon(

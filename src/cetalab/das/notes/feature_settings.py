@@ -66,6 +66,10 @@ class Features:
     def after_s(self) -> float:
         return self.length_s - self.lead_s + self.margin_s
 
+    def hop(self, fft_length: int) -> int:
+        """The samples from one frame to the next."""
+        return fft_length - int(self.overlap * fft_length)
+
     def fft_length(self, rate_hz: float, view: str) -> int:
         """The power of two whose step, bin and lowest frequency are nearest those of the frame.
 

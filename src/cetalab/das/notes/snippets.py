@@ -87,7 +87,7 @@ def spectrogram(
     """Hamming frames of each row, for the bins in the note's band or in another."""
     low_hz, high_hz = band_hz or features.note_hz
     n = features.fft_length(rate_hz, view)
-    hop = n - int(features.overlap * n)
+    hop = features.hop(n)
     taper = windows.hamming(n)
     frequency_hz = fft.rfftfreq(n, 1 / rate_hz)
     frequency_hz = frequency_hz[(frequency_hz >= low_hz) & (frequency_hz <= high_hz)]
