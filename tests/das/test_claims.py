@@ -38,6 +38,8 @@ def test_the_nearest_note_is_judged_and_one_wrong_value_differs_alone(verdicts, 
 
 def test_other_strain_and_other_notes_fill_no_row(scene, verdicts):
     assert not das.claimed_values([scene.record()], pd.DataFrame([PUBLISHED]))
+    theirs = replace(scene, start="2024-01-13 07:57:44.92").record()
+    assert not das.claimed_values([theirs], pd.DataFrame([PUBLISHED]), as_in_demo=False)
     assert verdicts(pd.DataFrame([PUBLISHED | {"t0_s": 53.0}])) == ["not checked"] * 5
 
 
@@ -51,10 +53,10 @@ def test_the_authors_raw_picks_fill_the_five_rows_and_no_other_picks_do(referenc
         return scorecard.totals(card)
 
     path = reference / "das/estepona/raw_picks_16-20km.csv"
-    assert verdicts_of(path) == {"reproduced": 5, "differs": 0, "not checked": 6}
+    assert verdicts_of(path) == {"reproduced": 5, "differs": 0, "not checked": 10}
     theirs = pd.read_csv(path)
     renamed = theirs.rename(columns={"time_s": "time_rel"}).sample(frac=1, random_state=0)
     renamed.to_csv(tmp_path / "renamed.csv", index=False)
     assert verdicts_of(tmp_path / "renamed.csv")["reproduced"] == 5
     theirs.eval("time_s = time_s + 0.01").to_csv(tmp_path / "other.csv", index=False)
-    assert verdicts_of(tmp_path / "other.csv")["not checked"] == 11
+    assert verdicts_of(tmp_path / "other.csv")["not checked"] == 15

@@ -20,7 +20,9 @@ EXAMPLE_PICKS = "76aba040c88e233cdf196bcef71d6a6ef6ca0447633069a4844cdadd9d48e7d
 SAME_NOTE_M = 1500  # between two apexes, with time turned into metres
 
 
-def claimed_values(records: Archive, fits: pd.DataFrame) -> dict[str, Supplied]:
+def claimed_values(
+    records: Archive, fits: pd.DataFrame, *, as_in_demo: bool = True
+) -> dict[str, Supplied]:
     """The fit of the authors' example note, if these records are their example from Estepona.
 
     Parameters
@@ -29,8 +31,11 @@ def claimed_values(records: Archive, fits: pd.DataFrame) -> dict[str, Supplied]:
         Their strain, or their own raw picks of it.
     fits
         From `fit_boxes`.
+    as_in_demo
+        Whether the rules were those of the demo code that made that note: on stripes and sizes,
+        but not on bands. With others, a difference would say nothing of our fit.
     """
-    if not _is_example(records):
+    if not (as_in_demo and _is_example(records)):
         return {}
     late_m = CLUSTERING.speed_m_s * (fits["t0_s"] - EXAMPLE_APEX_S)
     apart_m = np.hypot(late_m, fits["d0_m"] - EXAMPLE_APEX_M)
