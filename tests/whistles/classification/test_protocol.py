@@ -110,6 +110,20 @@ def test_the_search_takes_the_smallest_of_the_sizes_with_the_lowest_error():
     assert forest.forest_.n_estimators == forest.n_estimators_ and forest.max_features_ == 3
 
 
+def test_the_search_can_judge_each_size_by_a_forest_of_its_own():
+    x = np.random.default_rng(0).normal(size=(30, 7))
+    y = np.tile([0, 1], 15)
+    seeds = [*range(2, 11), 1]  # the largest forest is grown first
+    scores = {
+        n_trees: Forest(n_trees, max_features=3, random_state=seed).fit(x, y).oob_score_
+        for n_trees, seed in zip(range(501, 5002, 500), seeds, strict=True)
+    }
+    forest = whistles.PaperForest(search_trees=True, random_state=0)
+    off_the_largest = forest.fit(x, y).n_estimators_
+    forest.set_params(separate_forests=True).fit(x, y)
+    assert forest.n_estimators_ == max(scores, key=scores.get) != off_the_largest
+
+
 def test_the_median_of_the_searched_sizes_is_handed_on(monkeypatch):
     sizes = iter([3, 5, 21])
     monkeypatch.setattr(paper_forest, "SEARCHED_SIZES", (21,))

@@ -27,6 +27,9 @@ class PaperForest(ClassifierMixin, BaseEstimator):
     search_trees
         Choose the number as the paper does: the lowest out-of-bag error among 501, 1,001 ... 5,001
         trees, read off one forest as it grows, and then a new forest of that size.
+    separate_forests
+        In that search, grow a forest of each size, as the authors' code does. It takes five times
+        as many trees.
     replace
         Bootstrap each tree's whistles, or draw 63.2% of them without replacement.
     importance
@@ -39,7 +42,7 @@ class PaperForest(ClassifierMixin, BaseEstimator):
     oob_score_
         The accuracy of each training whistle's votes from the trees that did not draw it.
     oob_errors_
-        The out-of-bag error after each tree; of the searched forest, if there was a search.
+        The out-of-bag error after each tree; of the largest forest, if there was a search.
     scaled_permutation_importances_
         With ``importance``: the mean decrease in accuracy, over its standard error.
     """
@@ -49,12 +52,14 @@ class PaperForest(ClassifierMixin, BaseEstimator):
         n_estimators: int = 201,
         *,
         search_trees: bool = False,
+        separate_forests: bool = False,
         replace: bool = True,
         importance: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.search_trees = search_trees
+        self.separate_forests = separate_forests
         self.replace = replace
         self.importance = importance
         self.random_state = random_state
@@ -68,10 +73,7 @@ class PaperForest(ClassifierMixin, BaseEstimator):
         self.max_features_ = round(math.sqrt(x.shape[-1]))
         self.n_estimators_ = self.n_estimators
         if self.search_trees:
-            another_seed = None if self.random_state is None else self.random_state + 1
-            largest = self._forest(max(SEARCHED_SIZES), another_seed).fit(x, labels.codes)
-            self.oob_errors_ = largest.oob_error_trace_[:, 0]
-            self.n_estimators_ = best_size(self.oob_errors_)
+            self.oob_errors_, self.n_estimators_ = self._search(x, labels.codes)
 
         forest = self._forest(self.n_estimators_, self.random_state, importance=self.importance)
         self.forest_ = forest.fit(x, labels.codes)
@@ -95,6 +97,21 @@ class PaperForest(ClassifierMixin, BaseEstimator):
         """The class with most votes; a tie goes to the first of ``classes_``."""
         shares = self.predict_proba(X)
         return self.classes_[shares.argmax(axis=1)]
+
+    def _search(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, int]:
+        """The largest forest's out-of-bag error after each tree, and the best size."""
+
+        def errors_of(n_trees: int, number: int) -> np.ndarray:
+            seed = None if self.random_state is None else self.random_state + number
+            return self._forest(n_trees, seed).fit(x, y).oob_error_trace_[:, 0]
+
+        *smaller, largest = SEARCHED_SIZES
+        trace = errors_of(largest, 1)
+        compared = trace.copy()
+        if self.separate_forests:
+            for number, n_trees in enumerate(smaller, start=2):
+                compared[n_trees - 1] = errors_of(n_trees, number)[-1]
+        return trace, best_size(compared)
 
     def _forest(self, n_trees: int, seed: int | None, *, importance: bool = False) -> Forest:
         return Forest(

@@ -26,6 +26,21 @@ def test_clear_encounters_are_named_and_others_say_why_not(distinct):
         assert cause in votes.at[name, "why_not"]
 
 
+def test_the_papers_plurality_names_all_but_a_tie_and_an_empty_encounter(distinct):
+    model, new = distinct
+    likely = model.predict(new)["likely"]
+    a, b = new[likely == "a"], new[likely == "b"]
+    cases = {
+        "few": pd.concat([a[:2], b[:1]]).assign(quality=0.1),
+        "tie": pd.concat([a[2:3], b[1:2]]),
+    }
+    table = pd.concat(rows.assign(EncounterID=name) for name, rows in cases.items())
+    naming = whistles.Naming(plurality_only=True)
+    votes, _ = whistles.name_encounters(table, model=model, encounters=["empty"], naming=naming)
+    assert votes["predicted"].to_dict() == {"empty": "", "few": "a", "tie": ""}
+    assert votes["why_not"].tolist() == ["no clear whistle", "", "a tie"]
+
+
 @pytest.mark.parametrize(
     ("votes", "is_clear"),
     [

@@ -27,6 +27,8 @@ class Naming:
     least_share, least_ratio, alpha
         The winner needs this share of the votes, this many times the runner-up's, and a lead over
         the runner-up that luck gives less often than this.
+    plurality_only
+        Drop all of those conditions, and name an encounter by its plurality, as the paper does.
     """
 
     fewest_whistles: int = 10
@@ -37,6 +39,7 @@ class Naming:
     least_share: float = 0.6
     least_ratio: float = 2
     alpha: float = 0.05
+    plurality_only: bool = False
 
 
 USUAL_NAMING = Naming()

@@ -163,7 +163,8 @@ def describe_model(model: Model, naming: Naming = USUAL_NAMING) -> str:
         f"(chance is {score['chance']:.0%})."
     ]
     if weakness := too_weak(model, naming):
-        sentences.append(f"That is {weakness}, so it names no encounter.")
+        so = "doubt its names" if naming.plurality_only else "it names no encounter"
+        sentences.append(f"That is {weakness}, so {so}.")
     sentences.append(
         f"The plurality is right for {score['encounters_right']} of {score['encounters']} "
         "encounters."

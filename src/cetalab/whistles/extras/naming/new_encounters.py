@@ -101,6 +101,8 @@ def _votes(new: pd.DataFrame, counts: pd.Series, model: Model, naming: Naming) -
 
 def _why_unfit(whistles: pd.DataFrame, model: Model, naming: Naming) -> str:
     """Why the model cannot judge these whistles, or ""."""
+    if naming.plurality_only:
+        return "" if len(whistles) else "no clear whistle"
     if len(whistles) < naming.fewest_whistles:
         return f"fewer than {naming.fewest_whistles} clear whistles"
     if "quality" in whistles and whistles["quality"].median() < naming.lowest_quality:
@@ -114,6 +116,8 @@ def _why_unfit(whistles: pd.DataFrame, model: Model, naming: Naming) -> str:
 
 def _why_unsure(votes: pd.Series, model: Model, naming: Naming) -> str:
     """Why their votes do not earn a population, or ""."""
+    if naming.plurality_only:
+        return "a tie" if (votes == votes.max()).sum() > 1 else ""
     if weakness := too_weak(model, naming):
         return f"the model is {weakness} on held-out encounters"
     if not is_a_clear_majority(votes, naming):
