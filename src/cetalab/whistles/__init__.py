@@ -56,6 +56,12 @@ if TYPE_CHECKING:
         model_classes,
         within_encounter_splits,
     )
+    from cetalab.whistles.conclusions import (
+        classifying_beyond,
+        classifying_conclusion,
+        measuring_beyond,
+        measuring_conclusion,
+    )
     from cetalab.whistles.extras.comparisons import (
         paired_accuracy,
         paired_gains,
@@ -115,6 +121,7 @@ if TYPE_CHECKING:
     from cetalab.whistles.simulate.sound import DOLPHIN, simulate_audio
     from cetalab.whistles.simulate.tables import simulate_whistles
     from cetalab.whistles.simulate.traits import Species
+    from cetalab.whistles.wording import meaning_of, variable_meanings
 else:
     __getattr__, __dir__ = on_first_use(__name__)
 
@@ -129,6 +136,7 @@ __all__ = [  # noqa: RUF022  # in the order of the method
     "best_path",
     "trace",
     "VARIABLES",
+    "meaning_of",
     "measure",
     "measure_many",
     "measure_contours",
@@ -163,6 +171,7 @@ __all__ = [  # noqa: RUF022  # in the order of the method
     "evaluate",
     "Outcome",
     "variable_table",
+    "variable_meanings",
     "encounter_table",
     "training_table",
     "summarise",
@@ -174,6 +183,11 @@ __all__ = [  # noqa: RUF022  # in the order of the method
     "differing_everywhere",
     "reduced_models",
     "claimed_values",
+    # What each notebook found, in words
+    "measuring_conclusion",
+    "measuring_beyond",
+    "classifying_conclusion",
+    "classifying_beyond",
     # Ours: finding whistles, and looking at them
     "Search",
     "find_paths",

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from cetalab.errors import InputError, listing
+from cetalab.whistles.classification.protocol import Outcome
 from cetalab.whistles.classification.scores import Outcomes, confusion, is_right, summarise
 
 N_RESAMPLES = 2000  # which fix the ends of an interval to about a thousandth
@@ -108,22 +109,24 @@ def paired_gains(outcomes: Outcomes, *, over: str, level: float = 0.95) -> pd.Da
         raise InputError(f"level must be between 0 and 1, not {level}.")
     accuracy = paired_accuracy(outcomes, by="encounter")
     true = outcomes[over].whistles.groupby("encounter")["true"].first()
-    differences = accuracy.sub(accuracy[over], axis=0).groupby(true)
-    n_encounters = differences.size()
-    if n_encounters.min() < 2:
+    if true.groupby(true).size().min() < 2:
         raise InputError("An interval needs two tested encounters of each class, or more.")
-    variances = differences.var().div(n_encounters, axis=0)  # of each class's mean
-    freedom = variances.sum() ** 2 / (variances**2).div(n_encounters - 1, axis=0).sum()
-    error = np.sqrt(variances.sum()) / len(n_encounters)
-    margin = (error * stdtrit(freedom, (1 + level) / 2)).where(error > 0, 0)
-    gain = differences.mean().mean()
-    columns = {
-        "accuracy": accuracy.groupby(true).mean().mean(),
-        "gain": gain,
-        "low": gain - margin,
-        "high": gain + margin,
-    }
-    return pd.DataFrame(columns)
+    gains = _mean_gains(accuracy.sub(accuracy[over], axis=0), true, level)
+    gains.insert(0, "accuracy", accuracy.groupby(true).mean().mean())
+    return gains
+
+
+def change_in_accuracy(before: Outcome, after: Outcome, *, level: float = 0.95) -> pd.Series:
+    """As `paired_gains`, for two outcomes that tested the same encounters on different whistles.
+
+    ``low`` and ``high`` are NaN if some class has only one tested encounter.
+    """
+    first, second = (
+        is_right(tests).groupby(tests["encounter"]).mean()
+        for tests in (before.whistles, after.whistles)
+    )
+    true = before.whistles.groupby("encounter")["true"].first()
+    return _mean_gains((second - first).to_frame(), true, level).iloc[0]
 
 
 def recall_table(outcomes: Outcomes) -> pd.DataFrame | None:
@@ -136,3 +139,15 @@ def recall_table(outcomes: Outcomes) -> pd.DataFrame | None:
         recalls[name] = np.diag(counts) / counts.sum(axis=1)
     recall = pd.DataFrame.from_dict(recalls, orient="index").add_suffix(" right")
     return summarise(outcomes)[["accuracy", "chance", "kappa"]].join(recall)
+
+
+def _mean_gains(differences: pd.DataFrame, true: pd.Series, level: float) -> pd.DataFrame:
+    """Of each column of encounters' differences: the mean over classes, and Welch's interval."""
+    by_class = differences.groupby(true)
+    n_encounters = by_class.size()
+    variances = by_class.var().div(n_encounters, axis=0)  # of each class's mean
+    freedom = variances.sum() ** 2 / (variances**2).div(n_encounters - 1, axis=0).sum()
+    error = np.sqrt(variances.sum(skipna=False)) / len(n_encounters)
+    margin = (error * stdtrit(freedom, (1 + level) / 2)).mask(error == 0, 0)
+    gain = by_class.mean().mean()
+    return pd.DataFrame({"gain": gain, "low": gain - margin, "high": gain + margin})
