@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         plot_confusions,
         plot_intervals,
         plot_tree_search,
+        plot_uniform_settings,
     )
     from cetalab.whistles.plots.sound import (
         plot_contact_sheet,
@@ -43,5 +44,6 @@ __all__ = [
     "plot_settings",
     "plot_spectrogram",
     "plot_tree_search",
+    "plot_uniform_settings",
     "plot_whistle_votes",
 ]

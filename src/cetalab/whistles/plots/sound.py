@@ -1,6 +1,7 @@
 """Whistles in their spectrograms."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,16 +9,20 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.patheffects import withStroke
 
 from cetalab import plotting
 from cetalab.whistles.extras.excerpts import Excerpt
 from cetalab.whistles.measurement.rocca import quarter_points
+from cetalab.whistles.wording import label_of
 
 OURS = plotting.COLOURS[5]
 ANALYSTS = "w"
+OUTLINED = [withStroke(linewidth=1.8, foreground="k")]  # so that white shows in a key too
 TOP_DB = 20  # of the colour scale, so that faint whistles show beside loud ones
 LEVEL = "Level above the noise (dB)"
 TIME = "Time (s)"
+COLOUR = f"Colour is the level above the background noise, from 0 to {TOP_DB} dB or more."
 FREQUENCY = "Frequency (kHz)"
 ONE_WHISTLE = (4.8, 2.8)  # inches
 LONGEST_NAME = 18  # characters that fit above a panel of the contact sheet
@@ -28,7 +33,7 @@ def plot_spectrogram(spectrogram: xr.DataArray, *, ax: Axes | None = None) -> Ax
     if not spectrogram.size:
         return None
     ax = plotting.axes_or_new(ax, size=ONE_WHISTLE)
-    ax.figure.colorbar(_draw_cells(ax, spectrogram), ax=ax, label=LEVEL, pad=0.02)
+    _add_colour_bar(_draw_cells(ax, spectrogram), ax=ax, pad=0.02)
     ax.set(xlabel=TIME, ylabel=FREQUENCY)
     return ax
 
@@ -42,8 +47,9 @@ def plot_path(
         return None
     loudest_khz = spectrogram.idxmax("frequency_hz") / 1000
     ax.plot(spectrogram["time_s"], loudest_khz, "wo", mec="k", mew=0.4, ms=3, label="loudest cell")
-    ax.plot(contour["time_s"], contour["frequency_hz"] / 1000, color=OURS, label="contour")
+    _draw_contour(ax, contour, color=OURS, lw=1.2, label="contour")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    plotting.explain(ax, "The blue line is the contour, and each white dot a frame's loudest cell.")
     return ax
 
 
@@ -53,27 +59,37 @@ def plot_contour_variables(
     """One contour, marked with some of the variables that `measure_contours` took from it."""
     if variables.empty:
         return None
-    ax = plotting.axes_or_new(ax, size=(5.4, 2.8))
+    ax = plotting.axes_or_new(ax, size=(6.2, 3))
     measured = variables.iloc[0]
     time_s = contour["time_s"].to_numpy()
-    ax.plot(time_s, contour["frequency_hz"] / 1000, ".-", color=plotting.COLOURS[1], lw=0.8, ms=3)
+    contour_khz = contour["frequency_hz"] / 1000
+    ax.plot(time_s, contour_khz, ".-", color=plotting.COLOURS[1], lw=0.8, ms=3, label="contour")
 
     for name in ("FREQMIN", "FREQMEAN", "FREQMAX"):
         khz = measured[name] / 1000
         ax.axhline(khz, color="0.6", lw=0.6, ls=":")
-        ax.text(1.01, khz, name, va="center", size=7, transform=ax.get_yaxis_transform())
+        ax.text(1.01, khz, label_of(name), va="center", size=7, transform=ax.get_yaxis_transform())
 
     names = ["FREQBEG", "FREQQUARTER1", "FREQQUARTER2", "FREQQUARTER3", "FREQEND"]
     marked_s = time_s[[0, *quarter_points(len(time_s)), -1]]
-    ax.plot(marked_s, measured[names] / 1000, "o", color=plotting.COLOURS[4], ms=5)
+    marked_khz = measured[names] / 1000
+    ax.plot(marked_s, marked_khz, "o", color=plotting.COLOURS[4], ms=5, label="measured point")
     for at_s in marked_s:
         ax.axvline(at_s, color="0.85", lw=0.6, zorder=0)
     above = ax.secondary_xaxis("top")
-    above.set_xticks(marked_s, names, size=7, color=plotting.COLOURS[4])
+    labels = [label_of(name).replace(" ", "\n") for name in names]
+    above.set_xticks(marked_s, labels, size=7, color=plotting.COLOURS[4])
     above.spines["top"].set_visible(False)
     above.tick_params(length=0)
-    ax.set(xlabel=f"{TIME}; DURATION is {measured['DURATION']:.2f} s", ylabel=FREQUENCY)
+    ax.set(xlabel=f"{TIME}; the duration is {measured['DURATION']:.2f} s", ylabel=FREQUENCY)
     ax.margins(0.06, 0.12)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1.14), ncols=2)
+    plotting.explain(
+        ax,
+        "The small dots are the contour's points, one for each frame. The large ones are where "
+        "its frequency is read: at the start, at each quarter of its duration, and at the end. "
+        "The dotted lines are its minimum, mean and maximum frequency.",
+    )
     return ax
 
 
@@ -87,7 +103,7 @@ def plot_excerpts(
     columns
         Of panels.
     numbered
-        Whether to write each contour's ``whistle`` at its start.
+        Whether to write each contour's ``whistle`` above it.
     """
     if not excerpts:
         return None
@@ -98,9 +114,17 @@ def plot_excerpts(
         ax.set_title(excerpt.name)
         if numbered:
             _number_contours(ax, excerpt.contours)
-    figure.colorbar(axes[0].images[0], ax=axes, label=LEVEL, pad=0.02)
     figure.supxlabel(TIME)
     figure.supylabel(FREQUENCY)
+    plotting.legend_above(figure, *axes)
+    plotting.explain(
+        figure, "A title names the sound file, and each blue line is a contour of ours."
+    )
+    if numbered:
+        plotting.explain(figure, "A contour's number stands above its middle.")
+    if any(excerpt.analysts is not None for excerpt in excerpts):
+        plotting.explain(figure, "White dashes are an analyst's trace.")
+    _add_colour_bar(axes[0].images[0], ax=axes, pad=0.02)
     return figure
 
 
@@ -109,20 +133,30 @@ def plot_contact_sheet(poorest: Sequence[Excerpt], table: pd.DataFrame) -> Figur
     if not poorest:
         return None
     # The panels are all alike, and fitting each to its labels would take longer than drawing it.
-    figure, axes = plotting.panels(len(poorest), columns=5, height=1.35, layout="none")
+    figure, axes = plotting.panels(len(poorest), columns=5, height=1.45, layout="none")
     figure.set_figheight(figure.get_figheight() + 0.4)  # for the labels that they share
     width, height = figure.get_size_inches()
-    margins = {"left": 0.5 / width, "bottom": 0.42 / height, "top": 1 - 0.45 / height}
-    figure.subplots_adjust(**margins, right=0.99, wspace=0.22, hspace=0.42)
+    margins = {"left": 0.5 / width, "bottom": 0.42 / height, "top": 1 - 0.55 / height}
+    figure.subplots_adjust(**margins, right=1 - 0.7 / width, wspace=0.22, hspace=0.52)
     for ax, excerpt in zip(axes, poorest, strict=True):
         _draw_excerpt(ax, excerpt)
         name = excerpt.name.removeprefix("sel_")
         if len(name) > LONGEST_NAME:
             name = "…" + name[1 - LONGEST_NAME :]
-        ax.set_title(f"{name}: {table.at[excerpt.name, 'quality']:.2f}", size=6.5, y=1, pad=4)
+        quality = table.at[excerpt.name, "quality"]
+        ax.set_title(f"Quality {quality:.2f}\n{name}", size=6.5, y=1, pad=3)
         ax.tick_params(labelsize=5.5, length=2, pad=1)
         ax.locator_params(nbins=3)
     figure.suptitle(f"The {len(poorest)} poorest of {len(table):,} traces", size=8, y=1)
+    figure.legend(handles=axes[0].lines[:1], loc="upper right", borderaxespad=0)
+    plotting.explain(
+        figure,
+        "Each panel is one whistle, with our contour in blue. Its title gives its quality, which "
+        "is the share of the contour that lies on a clear ridge, and its name.",
+    )
+    bar_height = min(1.6 / height, margins["top"] - margins["bottom"])
+    bar = figure.add_axes((1 - 0.58 / width, margins["top"] - bar_height, 0.1 / width, bar_height))
+    _add_colour_bar(axes[0].images[0], cax=bar)
     figure.supxlabel(TIME, y=0)
     figure.supylabel(FREQUENCY, x=0)
     return figure
@@ -131,16 +165,28 @@ def plot_contact_sheet(poorest: Sequence[Excerpt], table: pd.DataFrame) -> Figur
 def _draw_excerpt(ax: Axes, excerpt: Excerpt) -> None:
     _draw_cells(ax, excerpt.spectrogram)
     for _, contour in excerpt.contours.groupby("whistle"):
-        ax.plot(contour["time_s"], contour["frequency_hz"] / 1000, color=OURS, lw=0.7)
-    hers = excerpt.analysts
-    if hers is not None:
-        ax.plot(hers["time_s"], hers["frequency_hz"] / 1000, "--", color=ANALYSTS, lw=0.7)
+        _draw_contour(ax, contour, color=OURS, label="our contour")
+    if excerpt.analysts is not None:
+        dashes: dict[str, Any] = {"color": ANALYSTS, "ls": "--", "path_effects": OUTLINED}
+        _draw_contour(ax, excerpt.analysts, label="an analyst's trace", **dashes)
+
+
+def _draw_contour(ax: Axes, contour: pd.DataFrame, lw: float = 0.7, **style: Any) -> None:
+    khz = contour["frequency_hz"] / 1000
+    ax.plot(contour["time_s"], khz, lw=lw, **style)
+
+
+def _add_colour_bar(image: AxesImage, **place: Any) -> None:
+    image.axes.figure.colorbar(image, label=LEVEL, ticks=range(0, TOP_DB + 1, 5), **place)
+    plotting.explain(image.axes, COLOUR)
 
 
 def _number_contours(ax: Axes, contours: pd.DataFrame) -> None:
-    for start in contours.drop_duplicates("whistle").itertuples():
-        place = (start.time_s, start.frequency_hz / 1000)
-        ax.annotate(start.whistle, place, (0, 5), textcoords="offset points", color="w", size=7)
+    style: dict[str, Any] = {"color": "w", "size": 7, "ha": "left", "path_effects": OUTLINED}
+    for number, contour in contours.groupby("whistle"):
+        middle = contour.iloc[len(contour) // 2]
+        place = (middle["time_s"], middle["frequency_hz"] / 1000)
+        ax.annotate(str(number), place, (-3, 2), textcoords="offset points", **style)
 
 
 def _draw_cells(ax: Axes, spectrogram: xr.DataArray) -> AxesImage:
