@@ -10,6 +10,7 @@ from cetalab.whistles.classification.distributions import differing_everywhere
 from cetalab.whistles.classification.paper_forest import PaperForest
 from cetalab.whistles.classification.scores import Outcomes
 from cetalab.whistles.measurement.spectrograms import PAPERS_RESOLUTION
+from cetalab.whistles.wording import meaning_of
 
 SAME_SETTING = 0.1  # Hz or ms; an inferred hop is good to a few hundredths of a millisecond
 
@@ -46,7 +47,9 @@ def claimed_values(
     ours |= _keyed("test", scores.summarise(models).stack())
     ours |= _keyed("share", cells["share"])
     ours |= _keyed("variance", cells["variance"])
-    ours |= _keyed("rank", scores.importance_ranges(models)["rank"])
+    ranks = scores.importance_ranges(models)["rank"]
+    ours |= _keyed("rank", ranks)
+    ours["important everywhere"] = (ranks.groupby("variable").size() == len(models)).sum()
     ours |= _keyed("encounter model", scores.summarise(encounter_models).stack())
     # The reduced model is the first one, on fewer variables.
     first = next(iter(models))
@@ -73,7 +76,7 @@ def _of_ks_tests(tests: pd.DataFrame) -> dict[str, Any]:
     return {
         "ks variables": tests["variable"].nunique(),
         "ks everywhere": len(differing),
-        "ks names": ", ".join(sorted(differing)),
+        "ks names": ", ".join(sorted(map(meaning_of, differing))),
         **_keyed("ks tests", tests.groupby("pair").size()),
     }
 
@@ -83,11 +86,22 @@ def _of_votes(models: Outcomes) -> dict[str, Any]:
     pooled = votes.groupby("model")[["right", "tested"]].sum()
     percent = 100 * votes.groupby(["population", "model"])["share"].mean()
     return {
-        **_keyed("vote", votes["share"]),
-        **_keyed("votes", pooled["right"] / pooled["tested"]),
+        **_keyed("vote", 100 * votes["share"]),
+        **_keyed("voted", _percent_given_to_each_class(models)),
+        **_keyed("votes", 100 * pooled["right"] / pooled["tested"]),
         **_keyed("votes percent", percent),
         **_keyed("votes percent", percent.groupby("population").mean()),
     }
+
+
+def _percent_given_to_each_class(models: Outcomes) -> pd.Series:
+    """Of each encounter's tests, by model, encounter and class."""
+    shares = {}
+    for name, outcome in models.items():
+        votes = outcome.encounters
+        crossed = pd.crosstab(votes["encounter"], votes["predicted"], normalize="index")
+        shares[name] = crossed.reindex(columns=outcome.classes, fill_value=0).stack()
+    return 100 * pd.concat(shares)
 
 
 def _keyed(prefix: str, values: pd.Series) -> dict[str, Any]:
