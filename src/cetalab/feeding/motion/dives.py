@@ -24,6 +24,7 @@ PHASES = ["surface", "descent", "bottom", "ascent", CUT]
 SHAPES = ["U", "V", "square"]
 COLUMNS = ["start_s", "end_s", "max_depth_m", "bottom_start_s", "bottom_end_s"]
 TIMES = ["start_s", "bottom_start_s", "bottom_end_s", "end_s"]
+FILTER_S = 16  # the length of the filter that smooths the rate of sinking
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,9 @@ class Dives:
         Shares of the dive's time that are spent in the bottom phase. Between them it is a U.
     slow_m_s, search_s
         Each end is moved out, by up to that long, to where depth changes more slowly than this.
+    late_ends
+        As in the authors' code, whose filter of that change lags by 8 s, and which moves an end the
+        whole way if depth never slows. Otherwise the ends are those of tagtools.
     """
 
     surface_m: float = 1
@@ -49,6 +53,7 @@ class Dives:
     v_below: float = 0.2
     slow_m_s: float = 0.25
     search_s: float = 20
+    late_ends: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.bottom_fraction < 1:
@@ -147,8 +152,12 @@ def count_shapes(dives: pd.DataFrame, whales: Iterable[str]) -> pd.DataFrame:
 
 def _bounds(depth_m: np.ndarray, rate_hz: float, settings: Dives) -> np.ndarray:
     """First and last sample of each dive, moved out to where the whale is nearly level."""
-    sinking = filters.fir(np.append(0, np.diff(depth_m)) * rate_hz, rate_hz, 0.25, 16)
+    sinking = filters.fir(np.append(0, np.diff(depth_m)) * rate_hz, rate_hz, 0.25, FILTER_S)
+    if settings.late_ends:
+        lag = round(FILTER_S / 2 * rate_hz)
+        sinking = np.pad(sinking, (lag, 0))[: len(depth_m)]
     reach = round(settings.search_s * rate_hz)
+    if_never_level = reach if settings.late_ends else 0
     bounds = []
     for leaves, regains in filters.runs(depth_m >= settings.surface_m):
         is_cut = leaves == 0 or regains == len(depth_m)
@@ -158,6 +167,6 @@ def _bounds(depth_m: np.ndarray, rate_hz: float, settings: Dives) -> np.ndarray:
         slow = np.flatnonzero(sinking[earliest:leaves] < settings.slow_m_s)
         level = np.flatnonzero(sinking[regains : regains + reach + 1] > -settings.slow_m_s)
         start = earliest + (slow[-1] if len(slow) else 0)
-        end = regains + (level[0] if len(level) else 0)
-        bounds.append((start, end))
+        end = regains + (level[0] if len(level) else if_never_level)
+        bounds.append((start, min(end, len(depth_m) - 1)))
     return np.array(bounds, int).reshape(-1, 2)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import find_peaks, periodogram
 
 from cetalab.errors import InputError
@@ -36,6 +37,9 @@ class Fluking:
         The band of a spectrum without a peak.
     below_m, fewest_s
         The spectrum is of time below this depth, clear of waves and breaths, if there is so much.
+    scale_ends
+        Whether a count of crossings near an end or a gap is scaled up to a whole minute. The
+        authors' code does not do so, and their rate falls off there.
     """
 
     band_hz: Sequence[float] = ()
@@ -44,6 +48,7 @@ class Fluking:
     fallback_band_hz: tuple[float, float] = (0.05, 0.5)
     below_m: float = 2
     fewest_s: float = 120
+    scale_ends: bool = True
 
     def __post_init__(self) -> None:
         if len(self.band_hz) not in (0, 2):
@@ -58,7 +63,7 @@ def add_fluking(tag: xr.Dataset, settings: Fluking | None = None) -> xr.Dataset:
 
     As in Kirkham et al. (2026), the first is pitch below the band and the second pitch within it,
     by FIR filters without delay. The rate is the signal's zero crossings in the minute about each
-    sample, so two for each stroke. Near an end or a gap, the count is scaled up to a whole minute.
+    sample, so two for each stroke.
 
     Parameters
     ----------
@@ -80,7 +85,8 @@ def add_fluking(tag: xr.Dataset, settings: Fluking | None = None) -> xr.Dataset:
         if low_hz >= high_hz:
             return noted(tag, f"At {tag.rate_hz:.3g} Hz it is too slow to show fluke strokes.")
     pitch = tag["pitch"].to_numpy().astype(float)
-    tag = with_series(tag, **split_pitch(pitch, tag.rate_hz, (low_hz, high_hz)))
+    series = split_pitch(pitch, tag.rate_hz, (low_hz, high_hz), scale_ends=settings.scale_ends)
+    tag = with_series(tag, **series)
     tag = with_settings(tag, replace(settings, band_hz=()))
     tag.attrs.pop(LISTED_BAND, None)
     return tag.assign_attrs(fluking_low_hz=low_hz, fluking_high_hz=high_hz, band_from=band_from)
@@ -137,7 +143,7 @@ def peak_hz(spectrum: pd.Series, within_hz: tuple[float, float]) -> float:
 
 
 def split_pitch(
-    pitch: np.ndarray, rate_hz: float, band_hz: tuple[float, float]
+    pitch: np.ndarray, rate_hz: float, band_hz: tuple[float, float], *, scale_ends: bool = True
 ) -> dict[str, np.ndarray]:
     """The three variables of `add_fluking`."""
     low_hz, high_hz = band_hz
@@ -148,8 +154,15 @@ def split_pitch(
     signal = filters.fir(pitch, rate_hz, band_hz, FILTER_PERIODS / low_hz)
     side = np.where(np.isnan(signal), np.nan, signal > 0)
     crossings = np.abs(np.diff(side, prepend=side[0]))
+    minute = round(60 * rate_hz)
+    per_sample = filters.moving_mean(crossings, minute)
+    if not scale_ends:
+        share_there = uniform_filter1d(
+            np.isfinite(crossings), minute, mode="constant", output=float
+        )
+        per_sample *= share_there
     return {
         "body_orientation": filters.fir(pitch, rate_hz, low_hz, FILTER_PERIODS / low_hz),
         "fluking_signal": signal,
-        "fluking_rate": 60 * rate_hz * filters.moving_mean(crossings, round(60 * rate_hz)),
+        "fluking_rate": 60 * rate_hz * per_sample,
     }

@@ -1,6 +1,6 @@
 """Every step in order: from a tag as read to the variables that classifiers and budgets use."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +16,16 @@ from cetalab.feeding.motion.fluking import Fluking, add_fluking
 from cetalab.feeding.motion.orientation import Posture, add_posture
 from cetalab.feeding.motion.resampling import resample
 from cetalab.feeding.motion.speed import Jiggle, add_speed
-from cetalab.feeding.tags import FORMAT_VERSION, VECTORS, is_prepared
+from cetalab.feeding.tags import FORMAT_VERSION, VECTORS, is_prepared, settings_of
+
+# The parameters of prepare_tags under the paper's method: by its text, or else by its code.
+PAPERS_PREPARATION = {
+    "daylight": "clock",
+    "zero_offset": False,
+    "bottom_fraction": 0.8,
+    "late_dive_ends": True,
+    "scale_fluking_ends": False,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +70,38 @@ class Preparation:
             dives=_but(self.dives, bottom_fraction=bottom_fraction),
             zero_offset=_but(self.zero_offset, enabled=zero_offset, assume_surface=assume_surface),
         )
+
+
+def preparation_from(parameters: Mapping[str, Any]) -> Preparation:
+    """The settings that go with parameters of ``prepare_tags``; absent ones keep their defaults.
+
+    Examples
+    --------
+    >>> preparation_from(PAPERS_PREPARATION).dives.late_ends
+    True
+    """
+    settings = Preparation(
+        fluking=_but(Fluking(), scale_ends=parameters.get("scale_fluking_ends")),
+        dives=_but(Dives(), late_ends=parameters.get("late_dive_ends")),
+    )
+    return settings.changed(
+        band_hz=parameters.get("fluking_band_hz"),
+        daylight=parameters.get("daylight"),
+        bottom_fraction=parameters.get("bottom_fraction"),
+        zero_offset=parameters.get("zero_offset"),
+        assume_surface=parameters.get("assume_surface"),
+    )
+
+
+def is_prepared_as_paper(tag: xr.Dataset) -> bool:
+    """Whether it has `PAPERS_PREPARATION`. Any fluking band will do, since theirs are unknown."""
+    papers = preparation_from(PAPERS_PREPARATION)
+    return (
+        tag.attrs.get("daylight_by") == papers.daylight
+        and not settings_of(tag, ZeroOffset).enabled
+        and settings_of(tag, Dives) == papers.dives
+        and ("fluking_rate" not in tag or settings_of(tag, Fluking) == papers.fluking)
+    )
 
 
 def prepare(
