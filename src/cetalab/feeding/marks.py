@@ -129,6 +129,13 @@ def as_feeding(tag: xr.Dataset, behaviour: str, *, lasting_s: float = 0) -> xr.D
     return tag.assign_attrs(feeding_behaviour=behaviour)
 
 
+def with_unfilmed_closed(tag: xr.Dataset) -> xr.Dataset:
+    """The tag with its mouth closed wherever it was on the whale, and nobody saw."""
+    state = tag["mouth_open"].to_numpy()
+    is_unseen = np.isnan(state) & tag["on_whale"].to_numpy()
+    return with_series(tag, mouth_open=np.where(is_unseen, 0, state))
+
+
 def during(tag: xr.Dataset, spans_s: np.ndarray) -> np.ndarray:
     """Whether each sample is in one of the spans."""
     is_during = np.zeros(tag.sizes["time"], bool)

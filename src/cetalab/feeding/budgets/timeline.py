@@ -52,6 +52,12 @@ def rows_of(tag: xr.Dataset, **predictions: np.ndarray) -> pd.DataFrame:
     return rows[rows["depth_m"].notna()].assign(whale=tag.name)
 
 
+def by_model_alone(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with the model's own answer as ``feeding``, even where there is an audit."""
+    decider = pd.Categorical.from_codes(np.where(rows["predicted"].isna(), -1, 1), [ANALYST, MODEL])
+    return rows.assign(feeding=rows["predicted"], decided_by=decider)
+
+
 def bouts(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each unbroken stretch of feeding, in seconds from its tag's start.
 
@@ -78,11 +84,11 @@ def disagreement(rows: pd.DataFrame) -> list[str]:
     both = rows[rows["mouth_open"].notna() & rows["predicted"].notna()]
     if both.empty:
         return []
-    overruled_s = both["seconds"][both["mouth_open"] != both["predicted"]].sum()
-    return [
-        f"The audit decides wherever there is one. It overrules the model for {overruled_s:,.0f} "
-        f"of {both['seconds'].sum():,.0f} s."
-    ]
+    differing_s = both["seconds"][both["mouth_open"] != both["predicted"]].sum()
+    how_long = f"{differing_s:,.0f} of {both['seconds'].sum():,.0f} s"
+    if is_by_model(both).all():
+        return [f"The model decides throughout. The audit disagrees with it for {how_long}."]
+    return [f"The audit decides wherever there is one. It overrules the model for {how_long}."]
 
 
 def why_nothing_to_learn(rows: pd.DataFrame, audits: pd.DataFrame | None = None) -> str:

@@ -12,7 +12,7 @@ from cetalab.errors import InputError, nearest
 from cetalab.feeding.classification import lstm
 from cetalab.feeding.classification.network import Network
 from cetalab.feeding.classification.predictors import PAPER, lstm_inputs, paper_inputs
-from cetalab.feeding.classification.svm.machine import GaussianSvm
+from cetalab.feeding.classification.svm.machine import MOST_ROWS, GaussianSvm
 from cetalab.feeding.extras.context import context_and_trends
 from cetalab.forest import Forest
 
@@ -20,12 +20,14 @@ PAPERS_CHOICE = "medium SVM"
 LSTM = "LSTM"
 CONTEXT = "context SVM"
 BEST = "best"  # which names no candidate, and asks for `choose_model`
+FEWEST_SVM_ROWS = 1000  # below which its first, rough fit may miss the rarer state
 NETWORKS = {
     "medium network": (25,),
     "wide network": (100,),
     "two-layer network": (10, 10),
     "three-layer network": (10, 10, 10),
 }
+PAPERS_MODELS = [PAPERS_CHOICE, "fine SVM", "bagged trees", *NETWORKS, LSTM]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +67,7 @@ def make_candidates(
     predictors: Sequence[str] = PAPER,
     estimator: Any = None,
     lstm_size: lstm.LstmSize | None = None,
+    svm_rows: int = MOST_ROWS,
     including: str = BEST,
     seed: int = 0,
 ) -> dict[str, Candidate]:
@@ -83,10 +86,14 @@ def make_candidates(
         Any scikit-learn classifier, to add to them under the name of its class.
     lstm_size
         An `LstmSize`.
+    svm_rows
+        The most rows that an SVM solves exactly; see `GaussianSvm`.
     including
         A name to add to ``names``.
     """
-    known = _built_in(predictors, lstm_size or lstm.LstmSize(), seed)
+    if svm_rows < FEWEST_SVM_ROWS:
+        raise InputError(f"svm_rows must be {FEWEST_SVM_ROWS} or more, not {svm_rows}.")
+    known = _built_in(predictors, lstm_size or lstm.LstmSize(), seed, svm_rows)
     asked = list(names)
     if estimator is not None:
         own = of_estimator(estimator, predictors)
@@ -113,9 +120,11 @@ def of_estimator(estimator: Any, predictors: Sequence[str]) -> Candidate:
     return Candidate(name=type(estimator).__name__, estimator=estimator, predictors=predictors)
 
 
-def _built_in(predictors: Sequence[str], size: lstm.LstmSize, seed: int) -> dict[str, Candidate]:
+def _built_in(
+    predictors: Sequence[str], size: lstm.LstmSize, seed: int, svm_rows: int = MOST_ROWS
+) -> dict[str, Candidate]:
     # Each has one thread, since the folds fill the cores.
-    svm = partial(GaussianSvm, n_jobs=1, random_state=seed)
+    svm = partial(GaussianSvm, most_rows=svm_rows, n_jobs=1, random_state=seed)
     network = partial(Network, random_state=seed)
     trees = Forest(30, max_features=None, n_jobs=1, random_state=seed)
     candidate = partial(Candidate, predictors=predictors)

@@ -19,6 +19,9 @@ from cetalab.errors import InputError
 BATCH = 64  # windows in a step of training
 PREDICT_BATCH = 512
 DROPOUTS = 0.3, 0.2  # after each layer
+EPOCHS_AT_A_RATE = 50  # after which the paper's learning rate falls to a tenth
+CHECK_EVERY = 5  # steps of training, between looks at the validation windows
+VALIDATION_SHARE = 2 / 9  # the paper learns from 70% of its windows, and validates on 20%
 _LENT = threading.Lock()
 
 
@@ -35,7 +38,8 @@ def check_is_installed() -> None:
 class LstmSize:
     """How large an LSTM is, and how long it learns.
 
-    The paper's is ``units=(256, 128), steps=300, learning_rate=1e-4``, for up to 200 epochs.
+    The paper's is ``units=(256, 128), steps=300, epochs=200, learning_rate=1e-4,
+    rows_per_window=300, patience=100``.
 
     Attributes
     ----------
@@ -43,6 +47,11 @@ class LstmSize:
         In its two layers.
     window_s, steps
         It reads a window in that many steps, each the mean of the samples in it.
+    rows_per_window
+        It learns from one window for every so many rows that are drawn.
+    patience
+        It stops once its loss on some windows that are set aside has not fallen in that many
+        checks. With 0, it learns from every window for all its ``epochs``.
     """
 
     units: Sequence[int] = (32, 16)
@@ -50,10 +59,17 @@ class LstmSize:
     steps: int = 30
     epochs: int = 3
     learning_rate: float = 3e-3
+    rows_per_window: int = 1
+    patience: int = 0
 
     def __post_init__(self) -> None:
         if len(self.units) != len(DROPOUTS):
             raise InputError(f"lstm_units needs a number for each of two layers, not {self.units}.")
+        if min(self.steps, self.epochs, self.rows_per_window) < 1 or self.patience < 0:
+            raise InputError(
+                "lstm_steps, lstm_epochs and lstm_rows_per_window must be 1 or more, and "
+                "lstm_patience 0 or more."
+            )
         object.__setattr__(self, "units", tuple(self.units))
 
 
@@ -85,18 +101,39 @@ class Lstm(BaseEstimator):
         network, untrained = _network(self.size, windows.shape[2], self.seed)
         _restore(network, untrained)
         rng = np.random.default_rng(self.seed)
-        rows = np.concatenate([rng.permutation(len(y)) for _ in range(self.size.epochs)])
-        for batch in _in_batches(rows, BATCH):
+        n_aside = int(VALIDATION_SHARE * len(y)) if self.size.patience else 0
+        rows = rng.permutation(len(y)) if n_aside else np.arange(len(y))
+        aside, taught = np.split(rows, [n_aside])
+        order = np.concatenate([rng.permutation(taught) for _ in range(self.size.epochs)])
+        losses = []
+        for step, batch in enumerate(_in_batches(order, BATCH)):
+            n_drops = step * BATCH // len(taught) // EPOCHS_AT_A_RATE
+            if n_drops:
+                network.optimizer.learning_rate = self.size.learning_rate / 10**n_drops
             network.train_on_batch(windows[batch], y[batch].astype(np.int32))
+            if n_aside and (step + 1) % CHECK_EVERY == 0:
+                losses.append(_loss(_leaning(network, windows[aside]), y[aside]))
+                if len(losses) - 1 - np.argmin(losses) >= self.size.patience:
+                    break
         self.state_ = _state(network)
         return self
 
     def _decide(self, windows: np.ndarray) -> np.ndarray:
         network, _ = _network(self.size, windows.shape[2], self.seed)
         _restore(network, self.state_)
-        batches = _in_batches(np.arange(len(windows)), PREDICT_BATCH)
-        logits = np.concatenate([network.predict_on_batch(windows[batch]) for batch in batches])
-        return (logits[:, 1] - logits[:, 0])[: len(windows)]
+        return _leaning(network, windows)
+
+
+def _leaning(network: Any, windows: np.ndarray) -> np.ndarray:
+    """The log odds of feeding."""
+    batches = _in_batches(np.arange(len(windows)), PREDICT_BATCH)
+    logits = np.concatenate([network.predict_on_batch(windows[batch]) for batch in batches])
+    return (logits[:, 1] - logits[:, 0])[: len(windows)]
+
+
+def _loss(log_odds: np.ndarray, y: np.ndarray) -> float:
+    """Cross-entropy."""
+    return float(np.logaddexp(0, np.where(y == 1, -log_odds, log_odds)).mean())
 
 
 @inner

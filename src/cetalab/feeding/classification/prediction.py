@@ -10,7 +10,7 @@ import xarray as xr
 from cetalab.compute import batch
 from cetalab.errors import InputError
 from cetalab.feeding.budgets.species import about_whale
-from cetalab.feeding.budgets.timeline import rows_of
+from cetalab.feeding.budgets.timeline import by_model_alone, rows_of
 from cetalab.feeding.classification.matching import in_band, matched
 from cetalab.feeding.marks import MOUTH_OPEN
 from cetalab.feeding.motion.fluking import band_of
@@ -52,6 +52,7 @@ def predict_all(
     *,
     compared: Mapping[str, Model] | None = None,
     check_slips: bool = False,
+    audit_decides: bool = True,
 ) -> Predictions:
     """Say when each whale fed: by its audit where there is one, and otherwise by the model.
 
@@ -63,6 +64,8 @@ def predict_all(
         Other models, whose answers get a column under their names.
     check_slips
         Whether to work out each tag's `slip_agreement` too.
+    audit_decides
+        If not, the model decides audited time too, as in Kirkham et al. (2026).
     """
     name = model.settings["name"]
     others = {key: other for key, other in (compared or {}).items() if key != name}
@@ -74,8 +77,9 @@ def predict_all(
     if (about["why"] != "").all():
         raise InputError(f"The model fits none of the tags. {about['why'].iloc[0]}")
     slips = results.table("slips").reindex(columns=["whale", "periods", "agreement"])
+    rows = results.table("rows")
     return Predictions(
-        rows=results.table("rows"),
+        rows=rows if audit_decides else by_model_alone(rows),
         columns={name: "predicted"} | {key: key for key in others},
         whales=about.drop(columns="why"),
         slips=slips.set_index("whale"),

@@ -16,9 +16,14 @@ from cetalab.feeding.classification.matching import in_band
 from cetalab.feeding.classification.predictors import PAPER, held_by, held_by_all, why_unfit
 from cetalab.feeding.io.deployment import Deployment, Deployments
 from cetalab.feeding.io.folders import as_problems
-from cetalab.feeding.marks import other_behaviours
+from cetalab.feeding.marks import other_behaviours, with_unfilmed_closed
 from cetalab.feeding.motion import fluking
-from cetalab.feeding.motion.preparation import prepare
+from cetalab.feeding.motion.preparation import (
+    PAPERS_PREPARATION,
+    is_prepared_as_paper,
+    preparation_from,
+    prepare,
+)
 from cetalab.feeding.tags import (
     LISTED_BAND,
     Readers,
@@ -50,6 +55,8 @@ class Selection:
         Each one's ``species``, ``age`` and any ``gape_m2`` that was given, for `filtration`.
     notes, problems
         What was left out, and why.
+    prepared_otherwise
+        The tags that were asked for with the paper's preparation, but came with another.
     """
 
     labelled: Tags = field(repr=False)
@@ -59,6 +66,7 @@ class Selection:
     whales: pd.DataFrame = field(repr=False)
     notes: Sequence[str]
     problems: Sequence[Problem] = field(repr=False)
+    prepared_otherwise: Sequence[str] = ()
 
     @property
     def unlabelled(self) -> Readers:
@@ -72,24 +80,43 @@ class _Reader:
 
     deployment: Deployment
     earlier: Mapping[str, Any]  # the parameters of the run that prepared it
+    closes_unfilmed: bool
     kept: xr.Dataset | None = None
 
     def __call__(self) -> xr.Dataset:
         if self.kept is not None:
             return self.kept
         tag = _prepared(self.deployment, self.earlier)
+        if self.closes_unfilmed and _is_labelled(tag):
+            tag = with_unfilmed_closed(tag)
         if _is_labelled(tag) or other_behaviours(tag) or not self.deployment.files:
             self.kept = tag
         return tag
 
 
-def select_tags(source: Source[Deployments]) -> Selection:
+def select_tags(
+    source: Source[Deployments], *, unfilmed: str = "unknown", prepare_as_paper: bool = False
+) -> Selection:
     """Look at each tag of `load_measurements`, preparing any that is not prepared yet.
 
     The classifiers get the predictors that all audited tags have. Another tag is left out if it
     lacks one of them, or is at another rate.
+
+    Parameters
+    ----------
+    unfilmed
+        What an audited whale's mouth was when nobody saw it: "unknown", or "closed" as in the code
+        of Kirkham et al. (2026).
+    prepare_as_paper
+        Whether a tag that is not prepared yet gets `PAPERS_PREPARATION`.
     """
-    readers = {name: _Reader(each, source.origin.settings) for name, each in source.data.items()}
+    if unfilmed not in ("unknown", "closed"):
+        raise InputError(f"unfilmed must be 'unknown' or 'closed', not {unfilmed!r}.")
+    earlier = source.origin.settings or (PAPERS_PREPARATION if prepare_as_paper else {})
+    readers = {
+        name: _Reader(each, earlier, closes_unfilmed=unfilmed == "closed")
+        for name, each in source.data.items()
+    }
     parts = [batch.Part(read, labels={"whale": name}) for name, read in readers.items()]
     results = batch.for_each(_glance, parts)
     left_out = {part.labels["whale"]: table["why"].item() for part, table in results.pieces("why")}
@@ -114,6 +141,12 @@ def select_tags(source: Source[Deployments]) -> Selection:
                 left_out[name] = f"it {why}"
     whales = found[["species", "age", "gape_m2"]].drop(list(left_out), errors="ignore")
     notes += [f"{name} is left out: {why}" for name, why in left_out.items()]
+    otherwise = list(found.index[~found["is_as_paper"]]) if prepare_as_paper else []
+    if otherwise:
+        notes.append(
+            f"These tags were not prepared as in the paper: {listing(otherwise)}. For that, run "
+            "prepare_tags on their original files with --paper too."
+        )
 
     problems = list(source.problems)
     for name, deployment in source.data.items():
@@ -129,6 +162,7 @@ def select_tags(source: Source[Deployments]) -> Selection:
         whales=whales,
         notes=notes + _what_feeding_lacks(shared, whales) if labelled else notes,
         problems=list({problem[:2]: problem for problem in problems}.values()),
+        prepared_otherwise=otherwise,
     )
 
 
@@ -157,6 +191,7 @@ def _glance(read: _Reader) -> batch.Tables:
         "held": held_by(tag),
         "rate_hz": tag.rate_hz,
         "notes": notes_of(tag),
+        "is_as_paper": is_prepared_as_paper(tag),
         "is_labelled": _is_labelled(tag),
         "is_marked": bool(other_behaviours(tag)),
     }
@@ -171,14 +206,7 @@ def _prepared(deployment: Deployment, earlier: Mapping[str, Any]) -> xr.Dataset:
     """A tag as the first notebook left it or, if it did not, as that would have."""
     tag = deployment.read()
     if not is_prepared(tag) or len(deployment.files) > 1:
-        return prepare(
-            tag,
-            band_hz=earlier.get("fluking_band_hz"),
-            daylight=earlier.get("daylight"),
-            bottom_fraction=earlier.get("bottom_fraction"),
-            zero_offset=earlier.get("zero_offset"),
-            assume_surface=earlier.get("assume_surface"),
-        )
+        return prepare(tag, preparation_from(earlier))
     if "daylight_by" not in tag.attrs:
         tag = _with_settings_of_its_run(tag, earlier)
     if LISTED_BAND not in tag.attrs:

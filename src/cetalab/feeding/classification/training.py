@@ -129,6 +129,9 @@ def fit(
         raise InputError("Give a candidate or an estimator, not both.")
     inputs = inputs or inputs_for(candidate, tags)
     drawn = draw_rows(labels, n_rows, allowed=rows, seed=seed)
+    if isinstance(candidate.estimator, Lstm):
+        step = candidate.estimator.size.rows_per_window
+        drawn = {name: own[::step] for name, own in drawn.items()}
     with fitting():
         classifier = _trained(candidate, inputs, labels, drawn, rate_hz, seed)
     return Model(

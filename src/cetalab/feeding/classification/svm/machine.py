@@ -9,6 +9,7 @@ from cetalab.compute.threads import one_blas_thread, thread_map
 from cetalab.errors import InputError
 from cetalab.feeding.classification.svm.loops import LOG2_E, solve, sum_powers
 
+MOST_ROWS = 20_000  # that are solved exactly, unless more are asked for
 KERNEL_AT_ONCE = 2**16  # values, which then stay in the processor's cache
 ROWS_PER_TASK = 2**12
 
@@ -30,7 +31,7 @@ class GaussianSvm(ClassifierMixin, BaseEstimator):
         self,
         gamma: float = 1 / 18,
         *,
-        most_rows: int = 20_000,
+        most_rows: int = MOST_ROWS,
         n_jobs: int = -1,
         random_state: int = 0,
     ) -> None:
