@@ -9,6 +9,7 @@ import pandas as pd
 
 from cetalab.feeding.budgets import breakdowns, volumes
 from cetalab.feeding.budgets.gape import gape_m2
+from cetalab.feeding.budgets.timeline import by_model_alone
 from cetalab.feeding.classification.accuracy import scores
 from cetalab.feeding.classification.prediction import Predictions
 from cetalab.feeding.classification.splits import RANDOM
@@ -22,6 +23,7 @@ ADULT = 9  # years
 DEEP_M = 20
 EARLY_NIGHT_H = 21
 QUOTED_AGES = 1, 2, 5, 8, 16, 30
+EG5245 = "rw24071044"
 
 
 def preparation_values(
@@ -36,7 +38,7 @@ def preparation_values(
     if set(seen["whale"]) == AUDITED:
         by_whale = 100 * seen.groupby("whale")["mouth_open"].mean()
         by_light = 100 * seen["daylight"].value_counts(normalize=True)
-        ours["audit hours"] = seen["seconds"].sum() / 3600
+        ours["audit minutes"] = seen["seconds"].sum() / 60
         ours["audit share"] = 100 * seen["mouth_open"].mean()
         ours["audit range"] = [by_whale.min(), by_whale.max()]
         ours["audit daylight"] = by_light[["day", "night", "twilight"]].to_numpy()
@@ -53,8 +55,19 @@ def classification_values(
     *,
     gape_units: str,
     authors_whales: pd.DataFrame | None = None,
+    prepared_otherwise: Collection[str] = (),
 ) -> dict[str, Any]:
-    """The gapes, from the published files; the rest only if the authors' tags were supplied."""
+    """The gapes, from the published files; the rest only if the authors' tags were supplied.
+
+    Parameters
+    ----------
+    prepared_otherwise
+        From `select_tags`. The scorecard sees only this notebook's parameters, so it would judge
+        such tags as if they had been prepared the paper's way.
+    """
+    gapes = {} if authors_whales is None else _gapes(authors_whales)
+    if prepared_otherwise:
+        return gapes
     rows = predictions.rows
     supplied: dict[str, Any] = {}
     if set(rows["whale"][rows["mouth_open"].notna()].unique()) == AUDITED:
@@ -65,14 +78,13 @@ def classification_values(
         supplied |= _by_depth_and_shape(rows, "audited", "audit")
     if _are_all_the_authors(predictions.whales.index):
         # The paper's budgets are the classifier's throughout, even for the audited whales.
-        rows = rows.assign(feeding=rows["predicted"])
+        rows = by_model_alone(rows)
         whales = volumes.filtration(rows, predictions.whales, errors, gape_units=gape_units)
         supplied |= _by_depth_and_shape(rows, "predicted", "classifier")
         supplied |= _budgets(rows, whales)
         supplied["hours a day"] = volumes.daily_hours(rows, errors)["hours_feeding"]
         supplied["slips"] = 100 * predictions.slips["agreement"].mean()
-    ours: dict[str, Any] = {key: Supplied(value) for key, value in supplied.items()}
-    return ours if authors_whales is None else ours | _gapes(authors_whales)
+    return gapes | {key: Supplied(value) for key, value in supplied.items()}
 
 
 def _are_all_the_authors(names: Collection[str]) -> bool:
@@ -85,7 +97,7 @@ def _gapes(whales: pd.DataFrame) -> dict[str, Any]:
     is_equal = np.isclose(gape_m2(whales["age"], units="published"), theirs, rtol=1e-9)
     return {
         "gapes equal": int(is_equal.sum()),
-        "gapes consistent": 100 * (theirs / gape_m2(whales["age"]) - 1).max(),
+        "gape consistent": float(gape_m2(whales["age"].max())),
         **{f"gape {age}": float(gape_m2(age, units="published")) for age in QUOTED_AGES},
         "tags": len(whales),
         "mean hours": whales["hours"][whales["deployment"] != ""].mean(),
@@ -126,4 +138,11 @@ def _budgets(rows: pd.DataFrame, whales: pd.DataFrame) -> dict[str, Any]:
         "rate adults": whales["rate_m3_h"][whales["age"] >= ADULT],
     }
     ranges = {f"{key} range": [parts[key].min(), parts[key].max()] for key in ("share", "rate")}
-    return {key: values.mean() for key, values in parts.items()} | ranges
+    ours: dict[str, Any] = {key: values.mean() for key, values in parts.items()} | ranges
+    for pair in ("speed", "fluking day", "fluking night"):
+        ours[pair] = [ours.pop(f"{pair} open"), ours.pop(f"{pair} closed")]
+    if EG5245 in whales.index:
+        ours["EG5245"] = [whales.at[EG5245, "rate_m3_h"], 100 * whales.at[EG5245, "share"]]
+    dives = rows[rows["dive"] >= 0].groupby(["whale", "dive"])[["depth_m", "feeding"]].max()
+    ours["unfed"] = int(((dives["depth_m"] > DEEP_M) & (dives["feeding"] == 0)).sum())
+    return ours
