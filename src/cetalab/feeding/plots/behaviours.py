@@ -6,10 +6,17 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from cetalab import plotting
+from cetalab.errors import listing
 from cetalab.feeding.budgets.timeline import ANALYST, MODEL
 from cetalab.feeding.extras.behaviours.records import Found
 from cetalab.feeding.marks import marks_of
-from cetalab.feeding.plots.records import DIVE_LABELS, MOST_PANELS, first_of
+from cetalab.feeding.plots.records import (
+    DIVE_LABELS,
+    DIVE_MEANINGS,
+    MOST_PANELS,
+    by_panel,
+    first_of,
+)
 from cetalab.feeding.tags import seconds
 from cetalab.plotting import COLOURS
 
@@ -21,6 +28,8 @@ def plot_behaviours(found: Found) -> Figure:
     names = found.budgets.index.unique("behaviour")
     colours = plotting.colours(names)
     markers = plotting.markers(names)
+    # Bouts may overlap, and shades alone are hard to tell apart, so each kind has its own height.
+    lanes = sorted(set(found.bouts.get("behaviour", [])))
     shown = found.whales.index[:MOST_PANELS]
     figure, axes = plotting.panels(len(shown), columns=1, height=1.25 if len(shown) > 1 else 2.05)
     figure.set_size_inches(plotting.PAGE_WIDTH, figure.get_figheight() + 0.3)
@@ -44,10 +53,19 @@ def plot_behaviours(found: Found) -> Figure:
             for name, own in found.bouts[found.bouts["whale"] == whale].groupby("behaviour"):
                 bars = np.column_stack([own["start_s"], own["stop_s"] - own["start_s"]]) / 3600
                 style = {"color": colours[name], "alpha": 0.3, "lw": 0, "label": name}
-                ax.broken_barh(bars, (0, 1), transform=ax.get_xaxis_transform(), **style)
+                lane = 1 - (lanes.index(name) + 1) / len(lanes), 1 / len(lanes)
+                ax.broken_barh(bars, lane, transform=ax.get_xaxis_transform(), **style)
     figure.supxlabel("Time on the whale (h)" + first_of(len(shown), len(found.whales)))
     figure.supylabel("Depth (m)")
     plotting.legend_above(figure, *axes)
+    plotting.explain(figure, "The grey line is each whale's depth.")
+    if found.events is not None:
+        plotting.explain(
+            figure,
+            "A filled mark is an event that the analyst marked, and a hollow one the model's.",
+        )
+    if lanes:
+        plotting.explain(figure, f"Shading marks bouts; from the top, those of {listing(lanes)}.")
     return figure
 
 
@@ -59,13 +77,15 @@ def plot_chances(
     marked_s = marks_of(tag, behaviour)[:, 0]
     first_s = max(0, marked_s[0] - LEAD_S) if len(marked_s) else 0
     shown = [name for name in ("depth_m", "speed_m_s") if name in tag]
-    figure, axes = plotting.panels(len(shown) + 1, columns=1, height=1.2, sharex=True)
+    figure, axes = plotting.panels(len(shown) + 1, columns=1, height=1.35, sharex=True)
     for ax, name in zip(axes, shown, strict=False):
         ax.plot(seconds(tag) / 60, tag[name], color="0.4", lw=0.7, rasterized=True)
         ax.set(ylabel=DIVE_LABELS[name], yinverted=name == "depth_m")
     axes[-1].plot(votes.index / 60, votes, color="0.4", lw=0.7)
     own = found[found["behaviour"] == behaviour]
-    axes[-1].plot(own["start_s"] / 60, own["probability"], "o", color=COLOURS[1], label="found")
+    axes[-1].plot(
+        own["start_s"] / 60, own["probability"], "o", color=COLOURS[1], label="found by the model"
+    )
     for ax in axes:
         label = f"{behaviour}, as marked"
         ax.vlines(
@@ -74,4 +94,9 @@ def plot_chances(
     axes[-1].set(xlim=(first_s / 60, first_s / 60 + minutes), ylim=(0, 1.1))
     axes[-1].set(xlabel=f"Minutes on {tag.name}", ylabel="Share of votes")
     plotting.legend_above(figure, axes[-1])
+    meanings = [DIVE_MEANINGS[name] for name in shown]
+    plotting.explain(figure, by_panel([*meanings, f"the model's votes for {behaviour}"]))
+    plotting.explain(
+        figure, "Upright lines are the marked events, and dots are those that the model found."
+    )
     return figure

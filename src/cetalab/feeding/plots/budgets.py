@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from cetalab import plotting
 from cetalab.feeding.budgets.gape import gape_m2
 from cetalab.feeding.classification.prediction import Predictions
-from cetalab.feeding.plots.records import STATES
+from cetalab.feeding.plots.records import STATES, spell_out
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
 DENSITIES = {
@@ -19,6 +19,7 @@ DENSITIES = {
     "fluking_rate": "Fluking rate (crossings/min)",
     "depth_m": "Depth (m)",
 }
+LIGHTS = {"day": "Day", "twilight": "Twilight", "night": "Night", "unknown": "Daylight unknown"}
 
 
 def plot_densities(predictions: Predictions, model: str) -> Figure | None:
@@ -28,11 +29,13 @@ def plot_densities(predictions: Predictions, model: str) -> Figure | None:
     rows = predictions.rows
     column = predictions.columns[model]
     names = [name for name in DENSITIES if rows[name].notna().any()]
-    parts = dict(list(rows[rows["daylight"] != "twilight"].groupby("daylight"))) or {"all": rows}
+    parts = dict(list(rows[rows["daylight"] != "twilight"].groupby("daylight"))) or {
+        "twilight": rows
+    }
     figure, grid = plt.subplots(
         len(parts),
         len(names),
-        figsize=(PAGE_WIDTH, 0.6 + 1.6 * len(parts)),
+        figsize=(PAGE_WIDTH, 0.6 + 1.7 * len(parts)),
         sharex="col",
         squeeze=False,
     )
@@ -55,13 +58,18 @@ def plot_densities(predictions: Predictions, model: str) -> Figure | None:
                     alpha=0.65,
                     label=label,
                 )
-            ax.set(yticks=[0, 1])
-        when = "\ndaylight unknown" if light == "unknown" else f" {light}"
-        axes[0].set_ylabel(f"Relative density,{when}")
+            ax.set(yticks=[0, 1], title=LIGHTS[str(light)])
+        axes[0].set_ylabel("Relative density")
     for ax, name in zip(grid[-1], names, strict=True):
         ax.set_xlabel(DENSITIES[name])
     plotting.legend_above(figure, grid[0, 0])
-    figure.suptitle(model, x=0, ha="left", size=9, weight="bold")
+    plotting.explain(
+        figure,
+        f"Each panel has two histograms of all the whales' seconds: those in which the {model} "
+        "says that the mouth is open (orange), and closed (grey). Each is scaled to a peak of 1. "
+        "Twilight is left out where there is other time, and so are the highest 0.5% of values.",
+    )
+    spell_out(figure, [model])
     return figure
 
 
@@ -74,7 +82,7 @@ def plot_time_and_depth(predictions: Predictions) -> Figure | None:
     figure, grid = plt.subplots(
         len(columns),
         2,
-        figsize=(PAGE_WIDTH, 0.5 + 2.1 * len(columns)),
+        figsize=(PAGE_WIDTH, 0.75 + 2.1 * len(columns)),
         sharex=True,
         sharey=True,
         squeeze=False,
@@ -90,7 +98,7 @@ def plot_time_and_depth(predictions: Predictions) -> Figure | None:
             mesh = ax.pcolormesh(*edges, share, norm=LogNorm(1e-4, 1), rasterized=True)
             is_day = (known["daylight"] == "day").groupby(known["hour"]).mean() > 0.5
             for hour in is_day.index[1:][np.diff(is_day) & (np.diff(is_day.index) == 1)]:
-                ax.axvline(hour, color="w", lw=0.8, ls="--")
+                ax.axvline(hour, color="w", lw=0.8, ls="--", label="start or end of day")
             ax.set(
                 title=f"{title}: {label}",
                 xticks=range(0, 25, 6),
@@ -98,8 +106,19 @@ def plot_time_and_depth(predictions: Predictions) -> Figure | None:
                 facecolor="0.85",
             )
     figure.colorbar(mesh, ax=grid, label="Share of the hour", format="%g", pad=0.02, shrink=0.8)
+    if lines := grid[0, 0].lines:  # which need a dark ground to be seen
+        ground = {"frameon": True, "facecolor": "0.2", "labelcolor": "w", "framealpha": 1}
+        figure.legend(handles=lines[:1], loc="outside upper center", **ground)
     figure.supxlabel("Local hour")
     figure.supylabel("Depth (m)")
+    plotting.explain(
+        figure,
+        "Each row is one model's prediction, with the mouth closed on the left and open on the "
+        "right. Colour is the share of all the whales' time in that hour that they spent in that "
+        "state and that 2 m of depth, on a logarithmic scale. White dashed lines mark where day "
+        "begins and ends, and any grey column is an hour that no tag covers.",
+    )
+    spell_out(figure, columns)
     return figure
 
 
@@ -107,7 +126,13 @@ def plot_gape(whales: pd.DataFrame | None, *, ax: Axes | None = None) -> Axes:
     """Gape against age in both kinds of units, with the authors' values if they are at hand."""
     ax = plotting.axes_or_new(ax, size=(4.5, 3))
     age = np.linspace(1, 50, 200)
-    ax.plot(age, gape_m2(age, units="published"), "--", color=COLOURS[0], label="as published")
+    ax.plot(
+        age,
+        gape_m2(age, units="published"),
+        "--",
+        color=COLOURS[0],
+        label="with the unit error, as published",
+    )
     ax.plot(age, gape_m2(age), color=COLOURS[1], label="in consistent units")
     if whales is not None:
         ax.plot(
@@ -120,6 +145,14 @@ def plot_gape(whales: pd.DataFrame | None, *, ax: Axes | None = None) -> Axes:
         )
     ax.set(xlabel="Age (years)", ylabel="Gape (m²)", ylim=(0, None))
     ax.legend(loc="lower right")
+    plotting.explain(
+        ax,
+        "Gape is the area of a right whale's open mouth, and growth is taken to stop at 30 years. "
+        "The dashed line uses the line for head width in centimetres, as the authors did. The "
+        "solid line uses it in metres, in which it was fitted.",
+    )
+    if whales is not None:
+        plotting.explain(ax, "Circles are the gapes in the authors' table of their whales.")
     return ax
 
 
@@ -133,10 +166,19 @@ def plot_filtration(whales: pd.DataFrame) -> Figure | None:
     figure, axes = plotting.panels(2, columns=2, height=2.8, sharex=True)
     for ax, name, column, label in [
         (axes[0], "rate", "rate_m3_h", "Water filtered (m³/h)"),
-        (axes[1], "share", "share", "Time feeding"),
+        (axes[1], "share", "share", "Share of time feeding"),
     ]:
-        ax.vlines(whales[along], whales[f"{name}_low"], whales[f"{name}_high"], color="0.7")
-        ax.plot(whales[along], whales[column], "o", color=COLOURS[1])
+        interval = whales[f"{name}_low"], whales[f"{name}_high"]
+        ax.plot(whales[along], whales[column], "o", color=COLOURS[1], zorder=3, label="one whale")
+        ax.vlines(whales[along], *interval, color="0.7", label="95% interval")
         ax.set(xlabel=x_label, ylabel=label, xlim=(0, 1.05 * whales[along].max()), ylim=(0, None))
     axes[1].yaxis.set_major_formatter(PercentFormatter(1))
+    plotting.legend_above(figure, axes[0])
+    plotting.explain(
+        figure,
+        "Each dot is one whale: (a) the water that it filtered for each hour of its record, and "
+        "(b) its share of time feeding. Grey lines are 95% intervals. They allow for the "
+        "classifier's error in the time that it decided, and in (a) also for errors of speed and "
+        "of a gape that comes from age.",
+    )
     return figure

@@ -1,6 +1,7 @@
 """Depth records and single dives, coloured by whether the mouth is open."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from string import ascii_lowercase
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -20,6 +21,19 @@ DIVE_LABELS = {
     "fluking_signal": "Fluking\nsignal (rad)",
     "speed_m_s": "Speed (m/s)",
     "depth_m": "Depth (m)",
+}
+DIVE_MEANINGS = {
+    "fluking_signal": "the fluking signal, which is the rocking of the body with each stroke",
+    "speed_m_s": "speed",
+    "depth_m": "depth",
+}
+STATE_MEANINGS = (
+    "The line is dark orange where the mouth is open, and grey where it is closed. Any pale blue "
+    "part is time for which that is unknown."
+)
+ABBREVIATIONS = {
+    "SVM": "An SVM is a support vector machine.",
+    "LSTM": "The LSTM is a long short-term memory network.",
 }
 MOST_PANELS = 6
 MOST_POINTS = 20_000
@@ -44,6 +58,8 @@ def plot_depth_records(records: Mapping[str, tuple[pd.DataFrame, str]]) -> Figur
     figure.supxlabel("Time on the whale (h)" + first_of(len(shown), len(records)))
     figure.supylabel("Depth (m)")
     plotting.legend_above(figure, *axes)
+    plotting.explain(figure, f"Depth is drawn against the time since tagging. {STATE_MEANINGS}")
+    spell_out(figure, shown)
     return figure
 
 
@@ -66,7 +82,12 @@ def plot_one_dive(tag: xr.Dataset) -> Figure | None:
     if "fluking_signal" not in tag or tag["dive"].max() < 0:
         return None
     dive = tag.isel(time=_around_dive(tag))
-    return _dive_panels({tag.name: (dive, dive.get("mouth_open"))})
+    figure = _dive_panels({tag.name: (dive, dive.get("mouth_open"))})
+    meanings = [meaning for name, meaning in DIVE_MEANINGS.items() if name in tag]
+    plotting.explain(figure, f"It is this tag's deepest. {by_panel(meanings)}")
+    if "mouth_open" in tag:
+        plotting.explain(figure, STATE_MEANINGS)
+    return figure
 
 
 def plot_example_dives(audited: xr.Dataset, other: xr.Dataset, predicted: np.ndarray) -> Figure:
@@ -75,13 +96,41 @@ def plot_example_dives(audited: xr.Dataset, other: xr.Dataset, predicted: np.nda
     filmed = _around_dive(audited, feeding=audit)
     deep = _around_dive(other, feeding=predicted)
     shallow = _around_dive(other, feeding=predicted, deepest=False)
-    return _dive_panels(
+    figure = _dive_panels(
         {
-            "a  Audited": (audited.isel(time=filmed), audit[filmed]),
-            "b  Predicted, deep": (other.isel(time=deep), predicted[deep]),
-            "c  Predicted, shallow": (other.isel(time=shallow), predicted[shallow]),
+            "Audited": (audited.isel(time=filmed), audit[filmed]),
+            "Predicted, deep": (other.isel(time=deep), predicted[deep]),
+            "Predicted, shallow": (other.isel(time=shallow), predicted[shallow]),
         }
     )
+    plotting.letter_panels(figure, "abc")  # the paper letters its columns
+    plotting.explain(
+        figure,
+        f"Column (a) is from {audited.name}, as its audit marks it. Columns (b) and (c) are from "
+        f"{other.name}, as the model predicts: its deepest and its shallowest dive, among those "
+        f"with feeding if there are any. {STATE_MEANINGS}",
+    )
+    return figure
+
+
+def spell_out(figure: Figure, titles: Iterable[str]) -> None:
+    """Add to its caption the meaning of any model's abbreviation in those titles."""
+    words = " ".join(titles)
+    for abbreviation, meaning in ABBREVIATIONS.items():
+        if abbreviation in words:
+            plotting.explain(figure, meaning)
+
+
+def by_panel(meanings: Iterable[str]) -> str:
+    """A sentence for a caption.
+
+    Examples
+    --------
+    >>> by_panel(["speed", "depth"])
+    'The panels show (a) speed; (b) depth.'
+    """
+    parts = [f"({letter}) {text}" for letter, text in zip(ascii_lowercase, meanings, strict=False)]
+    return f"The panels show {'; '.join(parts)}."
 
 
 def thinned(tag: xr.Dataset) -> slice:
@@ -112,7 +161,7 @@ def _around_dive(
 def _dive_panels(panels: Mapping[str, tuple[xr.Dataset, ArrayLike | None]]) -> Figure:
     """For each title, (a stretch of tag, whether it feeds or None)."""
     shown = [name for name in DIVE_LABELS if any(name in tag for tag, _ in panels.values())]
-    size = PAGE_WIDTH, 1 + len(shown)
+    size = PAGE_WIDTH, 1 + 1.15 * len(shown)
     figure, grid = plt.subplots(len(shown), len(panels), figsize=size, sharex="col", squeeze=False)
     for column, (title, (tag, state)) in zip(grid.T, panels.items(), strict=True):
         for ax, name in zip(column, shown, strict=True):

@@ -13,12 +13,18 @@ from matplotlib.ticker import NullFormatter
 
 from cetalab import plotting
 from cetalab.feeding.motion.fluking import Fluking, band_of, pitch_spectrum
-from cetalab.feeding.plots.records import first_of, thinned
+from cetalab.feeding.plots.records import by_panel, first_of, thinned
 from cetalab.feeding.tags import seconds, settings_of, table_of
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
-AXES = ["x, forward", "y, right", "z, down"]
+AXES = {"x, forward": COLOURS[0], "y, right": COLOURS[1], "z, down": "0.2"}
 SHAPES = {"square": (COLOURS[1], "s"), "U": (COLOURS[2], "o"), "V": (COLOURS[0], "v")}
+EFFORT_MEANINGS = {
+    "jerk": "jerk, which is how fast acceleration changes, in units of gravity (g) a second",
+    "odba": "overall dynamic body acceleration (ODBA), the fast part of acceleration on all axes",
+    "depth_m": "depth",
+}
+SPECTRUM_LABEL = "Power of pitch rate (peak = 1)"
 MOST_SPECTRA = 24
 STROKE_TICKS_HZ = [0.03, 0.1, 0.3, 1, 3]
 CLOSE_UP_S = 240
@@ -36,14 +42,21 @@ def plot_depths(recorded: xr.Dataset, corrected: xr.Dataset) -> Figure:
         for ax in (whole, top):
             ax.plot(seconds(tag)[some] / 60, depth_m, color=colour, lw=width, label=label)
         surfaces_m.append(np.fmin.reduce(depth_m, initial=SURFACE_M))
-    top.axhline(0, color="0.2", lw=0.6, ls="--")
-    whole.set(ylabel="Depth (m)", yinverted=True)
+    top.axhline(0, color="0.2", lw=0.6, ls="--", label="0 m")
+    whole.set(title="The whole record", ylabel="Depth (m)", yinverted=True)
     top.set(
+        title="Near the surface",
         xlabel=f"Minutes on {corrected.name}",
-        ylabel="Near the surface (m)",
+        ylabel="Depth (m)",
         ylim=(max(surfaces_m) + SURFACE_M, min(0, *surfaces_m) - 0.5),
     )
-    plotting.legend_above(figure, whole)
+    plotting.legend_above(figure, top)
+    plotting.explain(
+        figure,
+        "(a) The whole record, and (b) its top few metres. The thick grey line is the depth as "
+        "recorded, and the thin blue line is what is left after any offset of the pressure sensor "
+        "is subtracted. Where they coincide, nothing was changed. The dashed line is 0 m.",
+    )
     return figure
 
 
@@ -55,13 +68,18 @@ def plot_rotation(tag: xr.Dataset) -> Figure | None:
     some = thinned(tag)
     titles = {"tag_acc_g": "As the tag felt it", "acc_g": "In the whale's frame"}
     for ax, (name, title) in zip(axes, titles.items(), strict=True):
-        for values, axis, colour in zip(tag[name].to_numpy().T, AXES, COLOURS, strict=False):
+        for values, (axis, colour) in zip(tag[name].to_numpy().T, AXES.items(), strict=True):
             ax.plot(seconds(tag)[some] / 60, values[some], color=colour, lw=0.6, label=axis)
         for start, stop in table_of(tag, "slip").to_numpy() / 60:
-            ax.axvspan(start, stop, color="0.85", lw=2, zorder=0, label="slip")
+            ax.axvspan(start, stop, color="0.85", lw=2, zorder=0, label="tag slip")
         ax.set(title=title, ylabel="Acceleration (g)", ylim=(-1.5, 1.5))
     axes[1].set_xlabel(f"Minutes on {tag.name}")
     plotting.legend_above(figure, axes[0])
+    plotting.explain(
+        figure,
+        "Acceleration along (a) the tag's three axes and (b) the whale's, in units of gravity (g). "
+        "A level whale at rest reads 0, 0 and −1 in (b). Any grey band is a slip of the tag.",
+    )
     return figure
 
 
@@ -77,6 +95,7 @@ def plot_effort(tag: xr.Dataset) -> Figure | None:
         ax.plot(seconds(tag)[some] / 60, tag[name].to_numpy()[some], color=COLOURS[1], lw=0.5)
         ax.set_ylabel(labels[name])
     axes[-1].set(xlabel=f"Minutes on {tag.name}", yinverted=True)
+    plotting.explain(figure, by_panel(EFFORT_MEANINGS[name] for name in shown))
     return figure
 
 
@@ -85,9 +104,9 @@ def plot_fluking(tag: xr.Dataset) -> Figure | None:
     if "fluking_signal" not in tag:
         return None
     layout: list[Any] = [["spectrum", name] for name in ("pitch", "signal", "rate")]
-    figure, axes = plt.subplot_mosaic(layout, figsize=(PAGE_WIDTH, 3.6), width_ratios=[1, 2])
+    figure, axes = plt.subplot_mosaic(layout, figsize=(PAGE_WIDTH, 4.2), width_ratios=[1, 2])
     _draw_spectrum(axes["spectrum"], pitch_spectrum(tag, settings_of(tag, Fluking)), band_of(tag))
-    axes["spectrum"].set(xlabel="Frequency (Hz)", ylabel="Power of pitch rate (of its peak)")
+    axes["spectrum"].set(xlabel="Frequency (Hz)", ylabel=SPECTRUM_LABEL)
     deepest = int(tag["depth_m"].fillna(-np.inf).to_numpy().argmax())
     first = max(0, deepest - round(CLOSE_UP_S / 2 * tag.rate_hz))
     rows = slice(first, first + round(CLOSE_UP_S * tag.rate_hz))
@@ -103,7 +122,14 @@ def plot_fluking(tag: xr.Dataset) -> Figure | None:
     axes["signal"].set(ylabel="Fluking\nsignal (rad)", xticklabels=[])
     axes["rate"].plot(minutes, part["fluking_rate"], color=COLOURS[2])
     axes["rate"].set(xlabel=f"Minutes on {tag.name}", ylabel="Fluking rate\n(crossings/min)")
-    plotting.legend_above(figure, axes["pitch"])
+    plotting.legend_above(figure, axes["spectrum"], axes["pitch"])
+    plotting.explain(
+        figure,
+        "(a) The spectrum of the rate of change of pitch, with the band that counts as fluking "
+        "shaded. (b) Pitch in grey, and in blue the body orientation, which is the part of pitch "
+        "below that band. (c) The fluking signal, which is the part within the band. (d) How often "
+        "that signal crosses zero in the minute about each moment; a stroke crosses twice.",
+    )
     return figure
 
 
@@ -115,7 +141,7 @@ def plot_fluking_bands(spectra: Mapping[str, pd.Series], summary: pd.DataFrame) 
     figure, axes = plotting.panels(
         len(shown),
         columns=3 if len(shown) < 7 else 4,
-        height=2.1 if len(shown) < 4 else 1.5,
+        height=2.4 if len(shown) < 4 else 1.5,
         sharex=True,
         sharey=True,
     )
@@ -123,7 +149,13 @@ def plot_fluking_bands(spectra: Mapping[str, pd.Series], summary: pd.DataFrame) 
         _draw_spectrum(ax, spectrum, list(summary.loc[name, ["fluking_low_hz", "fluking_high_hz"]]))
         ax.set_title(name)
     figure.supxlabel("Frequency (Hz)" + first_of(len(shown), len(spectra)))
-    figure.supylabel("Power of pitch rate (of its peak)")
+    figure.supylabel(SPECTRUM_LABEL)
+    plotting.legend_above(figure, axes[0])
+    plotting.explain(
+        figure,
+        "Each panel is one tag. The line is the spectrum of the rate of change of pitch, and the "
+        "shaded band holds the frequencies that count as strokes of the tail.",
+    )
     return figure
 
 
@@ -136,23 +168,32 @@ def plot_jiggle(
     """
     if "jiggle_db" not in tag:
         return None
-    other_speed = (toolbox_speeds or {}).get(tag.name)
+    other_speed = (toolbox_speeds or {}).get(tag.name, np.empty(0))
     figure, (fit, series) = plt.subplots(
         1, 2, figsize=(PAGE_WIDTH, 2.6), width_ratios=[1, 2], sharey=True
     )
     used = tag[["jiggle_db", "ocdr_m_s", "speed_m_s"]].to_dataframe().dropna()
-    fit.plot(used["jiggle_db"], used["ocdr_m_s"], ".", color="0.6", ms=1.5, rasterized=True)
+    fit.plot(used["jiggle_db"], used["ocdr_m_s"], ".", color="0.3", ms=1.5, rasterized=True)
     fit.plot(used["jiggle_db"], used["speed_m_s"], ".", color=COLOURS[1], ms=1.5, rasterized=True)
     fit.set(
         xlabel="Jiggle (dB re 1 g)", ylabel="Speed (m/s)", ylim=(0, 1.4 * used["ocdr_m_s"].max())
     )
     minutes = seconds(tag) / 60
-    if other_speed is not None and len(other_speed) == len(minutes):
+    has_other = len(other_speed) == len(minutes)
+    if has_other:
         series.plot(minutes, other_speed, color=COLOURS[0], lw=1.6, label="the CATS toolbox")
     series.plot(minutes, tag["speed_m_s"], color=COLOURS[1], lw=0.5, label="from jiggle")
     series.plot(minutes, tag["ocdr_m_s"], color="0.3", lw=0.8, label="from depth and pitch")
     series.set(xlabel=f"Minutes on {tag.name}", xlim=(0, min(minutes[-1], 30)))
     plotting.legend_above(figure, series)
+    plotting.explain(
+        figure,
+        "(a) On steep parts of dives, speed from the rate of sinking and the pitch (dark grey) "
+        "against the tag's vibration, or jiggle, with the speed fitted to them (blue). (b) Both "
+        "speeds through the start of the record.",
+    )
+    if has_other:
+        plotting.explain(figure, "The orange line is the CATS toolbox's speed for the same record.")
     return figure
 
 
@@ -172,16 +213,22 @@ def plot_dives(tag: xr.Dataset, dives: pd.DataFrame, *, ax: Axes | None = None) 
         ax.plot(time_s / 60, np.where(n_begun > n_ended, depth_m, np.nan), color=colour)
         middle_s = (own["bottom_start_s"] + own["bottom_end_s"]) / 2
         below_m = own["max_depth_m"] + 0.05 * np.fmax.reduce(depth_m)
-        ax.plot(middle_s / 60, below_m, marker, color=colour, ms=3, label=shape)
+        ax.plot(middle_s / 60, below_m, marker, color=colour, ms=4, label=f"{shape} dive")
     ax.set(xlabel=f"Minutes on {tag.name}", ylabel="Depth (m)", yinverted=True)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0)
+    plotting.explain(
+        ax,
+        "The grey line is depth, for up to the first three hours. Each dive's bottom phase is "
+        "coloured, and the mark below it gives the dive's shape: square if the bottom phase is "
+        "long, U if it is shorter, and V if it is brief.",
+    )
     return ax
 
 
 def _draw_spectrum(ax: Axes, spectrum: pd.Series, band_hz: list[float]) -> None:
     spectrum = spectrum[(spectrum.index > 0.015) & (spectrum.index <= 5)]
     low_hz, high_hz = band_hz
-    ax.axvspan(low_hz, high_hz, color=COLOURS[5], alpha=0.3, lw=0)
+    ax.axvspan(low_hz, high_hz, color=COLOURS[5], alpha=0.3, lw=0, label="fluking band")
     ax.semilogx(spectrum / (spectrum.max() or 1), color="0.15")
     ax.set_xticks(STROKE_TICKS_HZ, [f"{hz:g}" for hz in STROKE_TICKS_HZ])
     ax.xaxis.set_minor_formatter(NullFormatter())
