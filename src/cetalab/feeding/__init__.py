@@ -29,7 +29,9 @@ if TYPE_CHECKING:
         Errors,
         by_daylight,
         daily_hours,
+        daylight_in_brief,
         filtration,
+        filtration_in_brief,
         without_rate,
     )
     from cetalab.feeding.claims import classification_values, preparation_values
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from cetalab.feeding.classification.candidates import (
         LSTM,
         PAPERS_CHOICE,
+        PAPERS_MODELS,
         Candidate,
         make_candidates,
     )
@@ -69,6 +72,13 @@ if TYPE_CHECKING:
     )
     from cetalab.feeding.classification.svm.machine import GaussianSvm
     from cetalab.feeding.classification.training import fit, fit_all
+    from cetalab.feeding.conclusions import (
+        behaviours_conclusion,
+        classification_conclusion,
+        classification_findings,
+        preparation_conclusion,
+        preparation_findings,
+    )
     from cetalab.feeding.extras.behaviours.finder import Finding
     from cetalab.feeding.extras.behaviours.learning import (
         chances,
@@ -78,6 +88,7 @@ if TYPE_CHECKING:
     from cetalab.feeding.extras.behaviours.records import Found, bout_table, find_behaviours
     from cetalab.feeding.extras.behaviours.scoring import behaviour_scores
     from cetalab.feeding.extras.behaviours.tallies import match_events
+    from cetalab.feeding.extras.dive_rules import compare_dive_rules
     from cetalab.feeding.extras.plausibility import (
         Plausibility,
         check_all,
@@ -104,7 +115,12 @@ if TYPE_CHECKING:
     from cetalab.feeding.motion.effort import Effort, add_effort
     from cetalab.feeding.motion.fluking import Fluking, add_fluking
     from cetalab.feeding.motion.orientation import Posture, add_posture, to_whale_frame
-    from cetalab.feeding.motion.preparation import Preparation, mark_prepared, prepare
+    from cetalab.feeding.motion.preparation import (
+        PAPERS_PREPARATION,
+        Preparation,
+        mark_prepared,
+        prepare,
+    )
     from cetalab.feeding.motion.resampling import resample
     from cetalab.feeding.motion.speed import Jiggle, add_speed
     from cetalab.feeding.motion.track import Reckoning, pseudotrack, time_in_places, without_place
@@ -143,8 +159,10 @@ __all__ = [  # noqa: RUF022  # in the order of the method
     "find_dives",
     "add_dives",
     "count_shapes",
+    "compare_dive_rules",
     "mark_prepared",
     "Preparation",
+    "PAPERS_PREPARATION",
     "prepare",
     "prepare_all",
     "PreparedTags",
@@ -158,6 +176,7 @@ __all__ = [  # noqa: RUF022  # in the order of the method
     "Selection",
     "predictor_table",
     "PAPERS_CHOICE",
+    "PAPERS_MODELS",
     "LSTM",
     "Candidate",
     "make_candidates",
@@ -223,8 +242,15 @@ __all__ = [  # noqa: RUF022  # in the order of the method
     "filtration",
     "without_rate",
     "by_daylight",
+    "filtration_in_brief",
+    "daylight_in_brief",
     "daily_hours",
-    # The scorecard
+    # Conclusions and the scorecard
+    "preparation_conclusion",
+    "preparation_findings",
+    "behaviours_conclusion",
+    "classification_conclusion",
+    "classification_findings",
     "preparation_values",
     "classification_values",
 ]

@@ -134,6 +134,18 @@ def by_daylight(
     return pd.concat(parts, names=["daylight"]) if parts else pd.DataFrame()
 
 
+def filtration_in_brief(whales: pd.DataFrame) -> pd.DataFrame:
+    """The columns of `filtration` that fit on a page."""
+    return whales[["age", "hours", "share", "gape_m2", "rate_m3_h", "rate_low", "rate_high"]]
+
+
+def daylight_in_brief(by_light: pd.DataFrame) -> pd.DataFrame | None:
+    """The shares and rates of `by_daylight`, with a row for each whale."""
+    if by_light.empty:
+        return None
+    return by_light[["share", "rate_m3_h"]].unstack("daylight", sort=False)
+
+
 def daily_hours(rows: pd.DataFrame, errors: Errors) -> pd.Series:
     """Hours of feeding in a day: each clock hour's share, averaged over whales, and summed.
 
