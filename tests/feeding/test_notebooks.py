@@ -1,7 +1,11 @@
+import json
+
 import pandas as pd
 
 from cetalab import feeding
+from cetalab.feeding.io.published import AUDITED
 from cetalab.feeding.motion import filters
+from cetalab.feeding.motion.preparation import preparation_from
 
 
 def dives_s(tag):
@@ -75,3 +79,22 @@ def test_labels_without_feeding_end_the_second_notebook_with_a_model(cetalab, lu
     tables = tmp_path / "out/classify_feeding/tables"
     assert feeding.load_model(tables / "model.npz").classes == ["lunge", "rest"]
     assert set(pd.read_csv(tables / "bouts.csv")["behaviour"]) == {"rest"}
+    record = json.loads((tables.parent / "run.json").read_text(encoding="utf-8"))
+    assert "24 events of lunge" in record["conclusion"] and not record["beyond"]
+
+
+def test_tags_that_pass_for_the_authors_are_judged_under_paper(cetalab, tmp_path):
+    """They are short, so that the paper's number of rows is all of them."""
+    (tmp_path / "tags").mkdir()
+    as_paper = preparation_from(feeding.PAPERS_PREPARATION)
+    for seed, name in enumerate(sorted(AUDITED)):
+        tag = feeding.prepare(feeding.simulate_tag(hours=0.15, seed=seed), as_paper)
+        tag.to_netcdf(tmp_path / f"tags/{name}.nc", engine="h5netcdf")
+    code, output = cetalab(
+        "run", "classify_feeding", "--paper", "--data", tmp_path / "tags",
+        "--out", tmp_path / "out", "-p", "models", "[medium SVM]",
+    )  # fmt: skip
+    assert code == 0, output
+    card = pd.read_csv(tmp_path / "out/classify_feeding/scorecard.csv").dropna(subset="ours")
+    assert card["claim"].str.startswith("Accuracy of the support vector machine").any()
+    assert "not checked" not in card["verdict"].tolist()
