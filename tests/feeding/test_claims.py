@@ -124,4 +124,5 @@ def test_the_audits_hours_and_the_deep_dives_are_counted():
 
 def test_other_whales_earn_no_verdict_and_some_of_the_authors_only_the_audits():
     assert values_of(["a", "b"]) == {}
+    assert "missed audit twilight" not in values_of(NAMES)  # no whale fed then
     assert "rate" not in values_of(NAMES[:-1]) and "audited deep day" in values_of(NAMES[:-1])

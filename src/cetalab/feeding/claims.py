@@ -84,7 +84,8 @@ def classification_values(
         supplied |= _budgets(rows, whales)
         supplied["hours a day"] = volumes.daily_hours(rows, errors)["hours_feeding"]
         supplied["slips"] = 100 * predictions.slips["agreement"].mean()
-    return gapes | {key: Supplied(value) for key, value in supplied.items()}
+    known = {key: value for key, value in supplied.items() if np.isfinite(value).all()}
+    return gapes | {key: Supplied(value) for key, value in known.items()}
 
 
 def _are_all_the_authors(names: Collection[str]) -> bool:
