@@ -24,9 +24,9 @@ def test_slip_periods_are_filtered_in_the_users_band(whale, monkeypatch):
     bands = []
     split_pitch = fluking.split_pitch
 
-    def watched(pitch, rate_hz, band_hz):
+    def watched(pitch, rate_hz, band_hz, **options):
         bands.append(list(band_hz))
-        return split_pitch(pitch, rate_hz, band_hz)
+        return split_pitch(pitch, rate_hz, band_hz, **options)
 
     monkeypatch.setattr(fluking, "split_pitch", watched)
     assert feeding.slip_agreement(tag, model)["periods"] == 2

@@ -65,7 +65,11 @@ def plot_behaviours(found: Found) -> Figure:
             "A filled mark is an event that the analyst marked, and a hollow one the model's.",
         )
     if lanes:
-        plotting.explain(figure, f"Shading marks bouts; from the top, those of {listing(lanes)}.")
+        plotting.explain(
+            figure,
+            "Shading marks when bouts happened, whatever their depth. From the top of each panel, "
+            f"it is for {listing(lanes)}.",
+        )
     return figure
 
 
