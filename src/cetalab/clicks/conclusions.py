@@ -1,7 +1,5 @@
 """What a run found, in sentences whose numbers and words both come from its results."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 import xarray as xr
 
@@ -14,6 +12,7 @@ from cetalab.clicks.events import NO_EVENT, NOISE, REVIEW
 from cetalab.clicks.io.measurements import ICE, KONG_SIX_HOURS, OTHER_RECORDER
 from cetalab.io.inventory import Inventory
 from cetalab.notebook.source import Source
+from cetalab.words import counted, joined
 
 # The percentage of its events that the worst class must have right, to earn those words.
 ALMOST_ALL = 90
@@ -41,9 +40,9 @@ def detection_conclusion(source: Source[Inventory], found: Detection, hours: pd.
     unit = "hour" if minutes == 60 else f"{minutes}-minute period"
     n_sites = hours.index.unique("site").size
     sentences.append(
-        f"The detector kept {_count(found.n_clicks, 'click')} of "
-        f"{_count(found.n_triggers, 'trigger')}, in {_count(len(hours), unit)} with some "
-        f"recording at {_count(n_sites, 'site')}."
+        f"The detector kept {counted(found.n_clicks, 'click')} of "
+        f"{counted(found.n_triggers, 'trigger')}, in {counted(len(hours), unit)} with some "
+        f"recording at {counted(n_sites, 'site')}."
     )
     sentences += _on_calls(hours, unit)
     return " ".join(sentences)
@@ -64,7 +63,7 @@ def classification_conclusion(source: Source[xr.Dataset], tested: Evaluation) ->
     n_ratios = tested.classifiers[POOLED].n_features_in_
     sentences.append(
         f"In {WHOSE[source.kind]} {within['events'].sum():,} events, a classifier on "
-        f"{_count(n_ratios, 'band ratio')} {_how_well(within, _joined(list(within.index)))}. "
+        f"{counted(n_ratios, 'band ratio')} {_how_well(within, joined(list(within.index)))}. "
         f"Tested on events that it had not learnt from, it was right for {_scores(within)}."
     )
     if tested.across_sites is None:
@@ -125,10 +124,10 @@ def _on_calls(hours: pd.DataFrame, unit: str) -> list[str]:
     counts = hours["call"].value_counts().sort_index()
     named = counts.drop([NO_EVENT, NOISE, REVIEW], errors="ignore")
     n_doubtful = counts.get(REVIEW, 0)
-    shares = [f"{name} to {_count(n, unit)}" for name, n in named.items()]
+    shares = [f"{name} to {counted(n, unit)}" for name, n in named.items()]
     sentences = []
     if shares:
-        sentences.append(f"We assign {_joined(shares)}.")
+        sentences.append(f"We assign {joined(shares)}.")
     elif n_doubtful:
         sentences.append(f"No {unit} has a species yet.")
     else:
@@ -137,15 +136,15 @@ def _on_calls(hours: pd.DataFrame, unit: str) -> list[str]:
             "bands would be missed."
         )
     if NOISE in counts:
-        sentences.append(f"We put {_count(counts[NOISE], unit)} down to noise.")
+        sentences.append(f"We put {counted(counts[NOISE], unit)} down to noise.")
     if n_doubtful:
         sentences.append(
-            f"An analyst must still look at {_count(n_doubtful, unit)}, which may hold whales."
+            f"An analyst must still look at {counted(n_doubtful, unit)}, which may hold whales."
         )
     if is_labelled.any():
-        sentences.append(f"Your labels decide {_count(is_labelled.sum(), unit)}.")
+        sentences.append(f"Your labels decide {counted(is_labelled.sum(), unit)}.")
     if n_unchecked := (hours["call"].isin(named.index) & ~is_labelled).sum():
-        sentences.append(f"The model alone named {_count(n_unchecked, unit)}, so check a sample.")
+        sentences.append(f"The model alone named {counted(n_unchecked, unit)}, so check a sample.")
     return sentences
 
 
@@ -173,7 +172,7 @@ def _how_well(by_class: pd.DataFrame, classes: str) -> str:
 
 def _scores(by_class: pd.DataFrame) -> str:
     scores = [f"{row.right:,} of {row.events:,} {row.Index}" for row in by_class.itertuples()]
-    return f"{_joined(scores)} events"
+    return f"{joined(scores)} events"
 
 
 def _on_another_recorder(called: pd.DataFrame, by_rule: pd.DataFrame) -> str:
@@ -218,12 +217,3 @@ def _on_ties(close_calls: pd.DataFrame) -> list[str]:
         f"{tie['vote_share']:.1%} of the votes of one forest ({tie['model']}), and is named "
         f"right under {tie['seeds_right']} of {tie['seeds']} random seeds."
     ]
-
-
-def _count(n: int, thing: str) -> str:
-    return f"1 {thing}" if n == 1 else f"{n:,} {thing}s"
-
-
-def _joined(words: Sequence[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last

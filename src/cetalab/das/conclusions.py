@@ -12,6 +12,7 @@ from cetalab.das.picking.pick_table import NONE
 from cetalab.das.picking.rules import BAND_RULE
 from cetalab.das.positions.errors import SURE
 from cetalab.das.positions.movement import WIDEST_FACTOR
+from cetalab.words import counted, joined
 
 METHODS = {"paper": BOXES, "curves": CURVES}
 SIMULATED = (
@@ -41,11 +42,11 @@ def conclusion_on_notes(
     """
     is_simulated = kind == "simulated"
     data = "the simulated strain" if is_simulated else "your data"
-    start = f"In {data}, {_counted(n_picks, 'pick')} gave"
+    start = f"In {data}, {counted(n_picks, 'pick')} gave"
     if notes.empty:
         sentences = [f"{start} no note by {METHODS[method]}. A faint whale could be missed."]
     else:
-        sentences = [f"{start} {_counted(len(notes), 'note')} by {METHODS[method]}."]
+        sentences = [f"{start} {counted(len(notes), 'note')} by {METHODS[method]}."]
         sentences += [_on_types(notes), _on_songs(notes, intervals)]
     sentences.append(_on_scores(scores, "planted" if is_simulated else "annotated"))
     if is_simulated:
@@ -60,7 +61,7 @@ def _on_types(notes: pd.DataFrame) -> str:
     parts = [f"{n:,} of type {name}" for name, n in counts.items()]
     if n_untyped := len(notes) - counts.sum():
         parts.append(f"{n_untyped:,} without a type")
-    return f"We count {_joined(parts)}."
+    return f"We count {joined(parts)}."
 
 
 def _on_songs(notes: pd.DataFrame, intervals: pd.DataFrame) -> str:
@@ -71,7 +72,7 @@ def _on_songs(notes: pd.DataFrame, intervals: pd.DataFrame) -> str:
     if len(intervals):
         rhythm = f", with a median of {intervals['interval_s'].median():.1f} s between notes"
     share = _share(len(songs), len(notes)).capitalize()
-    return f"{share} are in {_counted(songs.nunique(), 'song')}{rhythm}."
+    return f"{share} are in {counted(songs.nunique(), 'song')}{rhythm}."
 
 
 def _on_scores(scores: pd.DataFrame | None, marked: str) -> str:
@@ -79,7 +80,7 @@ def _on_scores(scores: pd.DataFrame | None, marked: str) -> str:
         return "Without annotations of this time, we cannot say how many notes are false or missed."
     n_true, n_found, n_reported = scores[["true_notes", "found", "reported"]].sum().astype(int)
     n_others = n_reported - n_found
-    others = _counted(n_others, "other") if n_others else "no others"
+    others = counted(n_others, "other") if n_others else "no others"
     return f"The method found {_share(n_found, n_true)} {marked} notes, and reported {others}."
 
 
@@ -143,7 +144,7 @@ def _on_slopes(features: pd.DataFrame) -> str:
     verdict = "a rough" if slope_gap > steepest / 4 else "a steady"
     return (
         f"The slope, which the paper offers for telling note types apart, is {verdict} measure: on "
-        f"{_counted(len(features), 'real note')} its two spectrograms disagree by up to "
+        f"{counted(len(features), 'real note')} its two spectrograms disagree by up to "
         f"{slope_gap:.1f} Hz/s, where the steepest slope is {steepest:.1f} Hz/s. Their centre "
         f"frequencies agree within {centre_gap:.1f} Hz. No expert has typed these notes."
     )
@@ -205,7 +206,7 @@ def _on_errors(located: pd.DataFrame) -> str:
 def _on_speeds(courses: pd.DataFrame | None, of: str) -> str:
     if courses is None or courses.empty:
         return f"No {of} has enough notes to follow."
-    followed = _counted(len(courses), of)
+    followed = counted(len(courses), of)
     speeds = courses["speed_km_h"].dropna()
     if speeds.empty:
         return f"We followed {followed}, but the notes are too few or scattered to give a speed."
@@ -271,7 +272,7 @@ def _on_real_regions(fit: pd.DataFrame) -> str:
     if not is_sure.any():
         return finding
     return (
-        f"{finding} One cable settled the whale's side for {_counted(is_sure.sum(), 'note')}, and "
+        f"{finding} One cable settled the whale's side for {counted(is_sure.sum(), 'note')}, and "
         f"their estimate is on the other side for {n_disputed or 'none'}."
     )
 
@@ -289,10 +290,6 @@ def _on_real_speeds(singers: pd.DataFrame) -> str:
     )
 
 
-def _counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}s"
-
-
 def _share(part: int, whole: int) -> str:
     if part == whole > 1:
         return f"all {whole:,}"
@@ -302,10 +299,6 @@ def _share(part: int, whole: int) -> str:
 def _range(low: float, high: float, digits: int) -> str:
     ends = dict.fromkeys(f"{end:.{digits}f}" for end in (low, high))
     return " to ".join(ends)
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def _compared(

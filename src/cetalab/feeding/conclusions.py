@@ -13,6 +13,7 @@ from cetalab.feeding.extras.dive_rules import DEEPER_BOTTOM, LATER_ENDS, TEXT
 from cetalab.feeding.marks import EVENTS
 from cetalab.feeding.motion.all_tags import PreparedTags
 from cetalab.io.model_file import Model
+from cetalab.words import counted
 
 PAPERS_RATE_M3_H = 4241  # the mean over its whales, in Section 4.3
 NOTABLE = 0.01  # a difference in accuracy that is worth a sentence
@@ -44,7 +45,7 @@ def preparation_conclusion(
     """
     summary = tags.summary
     sentences = [
-        f"We prepared {_count(len(summary), WHOSE.get(kind, '') + 'tag')}, with "
+        f"We prepared {counted(len(summary), WHOSE.get(kind, '') + 'tag')}, with "
         f"{summary['hours'].sum():.1f} hours of record ({listing(summary['species'].unique())}).",
         _on_dives(tags.dives, hours=summary["hours"].sum()),
         _on_audits(summary, tags.audits),
@@ -203,7 +204,7 @@ def _on_dives(dives: pd.DataFrame, *, hours: float) -> str:
     fed = dives[dives["shape"] != "V"]
     share = (fed["bottom_end_s"] - fed["bottom_start_s"]).sum() / 3600 / hours
     return (
-        f"The record holds {_count(len(dives), 'whole dive')}, down to "
+        f"The record holds {counted(len(dives), 'whole dive')}, down to "
         f"{dives['max_depth_m'].max():.0f} m. By dive shape alone, {len(fed)} would count as "
         f"feeding, for {share:.0%} of the recorded time."
     )
@@ -214,7 +215,7 @@ def _on_audits(summary: pd.DataFrame, audits: pd.DataFrame) -> str:
     if watched_h.any():
         share = summary["hours_open"].sum() / watched_h.sum()
         return (
-            f"Labels cover {watched_h.sum():.1f} hours of {_count((watched_h > 0).sum(), 'tag')}, "
+            f"Labels cover {watched_h.sum():.1f} hours of {counted((watched_h > 0).sum(), 'tag')}, "
             f"and show feeding for {share:.0%} of that time."
         )
     if len(audits):
@@ -239,7 +240,7 @@ def _on_budgets(whales: pd.DataFrame) -> list[str]:
     rates = whales["rate_m3_h"].dropna()
     if not shares.any():
         return ["No feeding was found."]
-    fed = f"{_count(len(shares), 'whale')} fed for {_span(100 * shares)}% of the time"
+    fed = f"{counted(len(shares), 'whale')} fed for {_span(100 * shares)}% of the time"
     if rates.empty:
         return [f"The {fed}.", "A rate of filtration needs a gape and a speed, and none has both."]
     who = "" if len(rates) == len(shares) else f"the {len(rates)} with a gape and a speed "
@@ -250,7 +251,7 @@ def _on_a_day(hours: pd.Series) -> list[str]:
     n_covered = int(hours["hours_covered"])
     if not n_covered:
         return []
-    within = "a day" if n_covered == 24 else f"in the {_count(n_covered, 'clock hour')} covered"
+    within = "a day" if n_covered == 24 else f"in the {counted(n_covered, 'clock hour')} covered"
     interval = f" (95% interval {hours['low']:.1f} to {hours['high']:.1f})"
     if np.isnan(hours["low"]):
         interval = ""
@@ -269,7 +270,7 @@ def _on_behaviours(found: Found | None) -> list[str]:
         return []
     sentences = []
     for (name, kind), own in found.budgets.groupby(["behaviour", "kind"], sort=False):
-        total = _count(own["count"].sum(), "event" if kind == EVENTS else "bout")
+        total = counted(own["count"].sum(), "event" if kind == EVENTS else "bout")
         sentences.append(f"In all we list {total} of {name} in {own['hours'].sum():.1f} hours.")
     return sentences
 
@@ -278,10 +279,6 @@ def _paragraph(sentences: list[str], kind: str) -> str:
     if kind == "simulated":
         sentences = [*sentences, SIMULATED]
     return " ".join(filter(None, sentences))
-
-
-def _count(n: int, thing: str) -> str:
-    return f"{n:,} {thing}" if n == 1 else f"{n:,} {thing}s"
 
 
 def _span(values: pd.Series) -> str:
