@@ -25,6 +25,7 @@ COUNTED = {
 }
 GROUPS = [group for groups in COUNTED.values() for group in groups]
 NOT_PUBLISHED = {"simulated": "Simulated data.", "own": "Your own data, not the authors'."}
+NOT_RECOGNISED = "Some of your data is the authors', but this run could not compute this from it."
 CHANGED = "Run with changed or quick parameters"
 UNEXPECTED = "Outside the tolerance in this run, for no known reason; try another seed."
 
@@ -65,6 +66,7 @@ def judge(
     ``changed`` and need none in ``unlike_the_paper``. Results from other data are not shown, so
     that none can pass for a reproduction.
     """
+    has_supplied = any(isinstance(value, Supplied) for value in ours.values())
     rows = []
     for claim in claims.itertuples():
         shown = ""
@@ -72,7 +74,7 @@ def judge(
         unsettled = _why_unsettled(claim, changed, unlike_the_paper)
         value = ours.get(claim.key)
         if kind != "published" and not isinstance(value, Supplied):
-            note = NOT_PUBLISHED[kind]
+            note = NOT_RECOGNISED if has_supplied else NOT_PUBLISHED[kind]
         elif value is None:
             note = _changed(claim, changed) or claim.note or "This run did not compute it."
         else:
