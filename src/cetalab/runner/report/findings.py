@@ -13,12 +13,13 @@ from cetalab.runner.report.runs import Finished, Row
 from cetalab.runner.studies import STUDIES
 
 COMMITTED = ROOT / "data" / "findings"
+FILES = "authors' files"  # the group of values that the paper does not print
 ERRATUM = "Erratum: "  # begins the note of a value that the paper has wrong
 
 
 @dataclass(frozen=True)
 class Findings:
-    """``errata`` are the rows that differ by a slip of the paper's; ``differences``, the rest."""
+    """``errata`` differ by a slip of the paper's; ``differences`` are its others that differ."""
 
     verdict: str
     main: list[Row]
@@ -45,7 +46,7 @@ def findings_of(paper: Paper, runs: Sequence[Finished]) -> Findings:
         main=main,
         sums=scorecard.sums(rows),
         errata=[row | {"note": _capital(row["note"].removeprefix(ERRATUM))} for row in errata],
-        differences=[row for row in differing if row not in errata],
+        differences=[row for row in differing if row not in errata and row["group"] != FILES],
         beyond=[each for run in reversed(runs) for each in run.record.get("beyond", [])],
         caption=captions.get(f"figures/{paper.picture}.png", ""),
     )
