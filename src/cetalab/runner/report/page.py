@@ -18,6 +18,7 @@ from cetalab.runner.studies import STUDIES, STUDY_OF
 
 PAGE = "index.html"
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
+UNIT = re.compile(r"\((\S+)\)$")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def write_report(out: Path) -> list[str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"rounded": _rounded, "bars": _bars}
+    templates.filters |= {"rounded": _rounded, "pairs": _pairs}
     page = templates.get_template("page.html").render(
         version=version("cetalab"),
         counted=scorecard.COUNTED,
@@ -106,11 +107,26 @@ def _rounded(cell: object) -> str:
     return f"{number:.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
-def _bars(row: Row) -> list[tuple[str, float]]:
-    """The paper's number and ours, each with its bar's length in percent; none without both."""
-    found = [NUMBER.match(row[column]) for column in ("published", "ours")]
-    texts = [match[0] for match in found if match]
-    if len(texts) < len(found):
-        return []
-    longest = max(abs(float(text)) for text in texts) or 1
-    return [(text, round(100 * abs(float(text)) / longest, 1)) for text in texts]
+def _pairs(rows: list[Row]) -> list[tuple[str, list[tuple[str, float]]]]:
+    """For each claim with two numbers: the paper's and ours, with their bars' lengths in percent.
+
+    Claims that end in the same unit, or in none, share a scale.
+
+    Examples
+    --------
+    >>> _pairs([{"claim": "A", "published": "8", "ours": "2 in 9 of 10 seeds"}])
+    [('A', [('8', 100.0), ('2', 25.0)])]
+    """
+    drawn = []
+    longest: dict[str, float] = {}
+    for row in rows:
+        found = [NUMBER.match(row[column]) for column in ("published", "ours")]
+        texts = [match[0] for match in found if match]
+        if len(texts) == len(found):
+            unit = "".join(UNIT.findall(row["claim"]))
+            drawn.append((row["claim"], unit, texts))
+            longest[unit] = max(longest.get(unit, 0), *(abs(float(text)) for text in texts))
+    return [
+        (claim, [(text, 100 * abs(float(text)) / (longest[unit] or 1)) for text in texts])
+        for claim, unit, texts in drawn
+    ]
