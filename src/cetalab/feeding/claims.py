@@ -95,14 +95,15 @@ def _are_all_the_authors(names: Collection[str]) -> bool:
 
 def _gapes(whales: pd.DataFrame) -> dict[str, Any]:
     theirs = whales["authors_gape_m2"]
+    processed = whales[whales["deployment"] != ""]
     is_equal = np.isclose(gape_m2(whales["age"], units="published"), theirs, rtol=1e-9)
     return {
         "gapes equal": int(is_equal.sum()),
         "gape consistent": float(gape_m2(whales["age"].max())),
         **{f"gape {age}": float(gape_m2(age, units="published")) for age in QUOTED_AGES},
         "tags": len(whales),
-        "mean hours": whales["hours"][whales["deployment"] != ""].mean(),
-        "sexes": [(whales["sex"] == sex).sum() for sex in ("Female", "Male")],
+        "mean hours": processed["hours"].mean(),
+        "sexes": [(processed["sex"] == sex).sum() for sex in ("Female", "Male")],
     }
 
 
