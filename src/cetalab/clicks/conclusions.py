@@ -72,11 +72,7 @@ def classification_conclusion(source: Source[xr.Dataset], tested: Evaluation) ->
             "class. Events of one site are alike, so expect it to do worse elsewhere."
         )
     else:
-        across = _by_class(tested.across_sites)
-        sentences.append(
-            f"Trained at one site and tested at another, it {_how_well(across, 'them')}: "
-            f"it was right for {_scores(across)}."
-        )
+        sentences.append(_across_sites(tested.across_sites, n_classes=len(within)))
     least_sure = within["low"].idxmin()
     sentences.append(
         f"The least certain class is {least_sure}: with {within.at[least_sure, 'events']:,} "
@@ -148,6 +144,22 @@ def _on_calls(hours: pd.DataFrame, unit: str) -> list[str]:
     return sentences
 
 
+def _across_sites(votes: pd.DataFrame, *, n_classes: int) -> str:
+    across = _by_class(votes)
+    # With three sites or more, an event is tested once for each of the others.
+    scores = _scores(across, "tests" if votes["event"].duplicated().any() else "events")
+    if len(across) < n_classes:
+        return (
+            f"Trained at one site and tested at another, it was right for {scores}. The tested "
+            f"sites hold only {joined(list(across.index))}, so that does not show that it tells "
+            "all the classes apart there."
+        )
+    return (
+        f"Trained at one site and tested at another, it {_how_well(across, 'them')}: "
+        f"it was right for {scores}."
+    )
+
+
 def _by_class(votes: pd.DataFrame) -> pd.DataFrame:
     """The `accuracy_table` of all those votes together, with the accuracy of a guess."""
     table = accuracy_table(votes.assign(model=POOLED))
@@ -170,9 +182,9 @@ def _how_well(by_class: pd.DataFrame, classes: str) -> str:
     return f"does not reliably tell {classes} apart"
 
 
-def _scores(by_class: pd.DataFrame) -> str:
+def _scores(by_class: pd.DataFrame, things: str = "events") -> str:
     scores = [f"{row.right:,} of {row.events:,} {row.Index}" for row in by_class.itertuples()]
-    return f"{joined(scores)} events"
+    return f"{joined(scores)} {things}"
 
 
 def _on_another_recorder(called: pd.DataFrame, by_rule: pd.DataFrame) -> str:
@@ -185,11 +197,12 @@ def _on_another_recorder(called: pd.DataFrame, by_rule: pd.DataFrame) -> str:
     verdict = "carries over to" if carries_over else "fails on"
     n_by_rule = by_rule["right"].sum()
     comparison = "does better" if n_by_rule > right.sum() else "does no better"
+    caveat = "" if carries_over else " (we cannot tell whether the recorder itself is the cause)"
     return (
         f"The paper's forest {verdict} another recorder: in the authors' earlier recordings it "
-        f"misnames {n_wrong} of {events[worst]} {worst} events. One threshold on the difference of "
-        f"the two ratios {comparison}, with {n_by_rule} of all {events.sum()} events right against "
-        f"the forest's {right.sum()}, but we chose it with those events in view."
+        f"misnames {n_wrong} of {events[worst]} {worst} events{caveat}. One threshold on the "
+        f"difference of the two ratios {comparison}, with {n_by_rule} of all {events.sum()} events "
+        f"right against the forest's {right.sum()}, but we chose it with those events in view."
     )
 
 
