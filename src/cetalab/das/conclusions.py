@@ -116,7 +116,8 @@ def _on_crossing_notes(scores: pd.DataFrame) -> str:
         f"finds {_share(boxes['found'], boxes['true_notes'])} marked notes, and reports "
         f"{boxes['reported']}. Following each sound's curve along the cable finds {compared}: "
         f"{curves['found']}, among {curves['reported']} reported. We tuned our method on these "
-        "records, whereas the paper's was made for narrower notes and another picker."
+        "records, whereas the paper's was made for narrower notes and another picker, and was "
+        "given every fifth channel."
     )
 
 
@@ -241,8 +242,9 @@ def _on_distances(fit: pd.DataFrame, grid: pd.DataFrame) -> str:
     is_inside = grid["is_known_in_grid"]
     finding = (
         f"By another group's estimates, {_share(int((~is_inside).sum()), len(grid))} real notes "
-        "off Oregon, which we did not tune on, were sung beyond the reach of the paper's search "
-        f"grid. Our fit, which needs no grid, lands {_against(fit, grid)}."
+        "off Oregon were sung beyond the reach of the paper's search grid. (We did not tune on "
+        "them, and each counts once for each cable that heard it.) Our fit, which needs no grid, "
+        f"lands {_against(fit, grid)}."
     )
     if is_inside.all() or not is_inside.any():
         return finding
@@ -255,7 +257,8 @@ def _against(fit: pd.DataFrame, grid: pd.DataFrame) -> str:
     grid_km = grid["error_m"].median() / 1000
     words = "further from", "nearer to", "about as near to"
     compared = _compared(fit_km, grid_km, *words, ratio=CLEARLY)
-    return f"{compared} those estimates (a median of {fit_km:.1f} km against {grid_km:.1f})"
+    medians = f"a median of {fit_km:.1f} km, against the grid's {grid_km:.1f} km"
+    return f"{compared} those estimates ({medians})"
 
 
 def _on_real_regions(fit: pd.DataFrame) -> str:
@@ -285,8 +288,8 @@ def _on_real_speeds(singers: pd.DataFrame) -> str:
         f"A short run of notes {often} fixes a swimming speed. We followed real singers off Oregon "
         f"for {n_notes} notes and up to {singers['duration_s'].max() / 60:.0f} minutes each, and "
         f"the speed's 95% interval stays within a factor of {WIDEST_FACTOR} for "
-        f"{_share(n_given, len(singers))}. The paper's two speeds may rest on more notes, but "
-        "have no interval."
+        f"{_share(n_given, len(singers))}. The paper gives its two speeds without an interval; "
+        "one of them rests on 61 notes."
     )
 
 

@@ -7,6 +7,7 @@ from cetalab.errors import listing
 from cetalab.feeding.budgets.gape import gape_m2
 from cetalab.feeding.classification.accuracy import scores, strictest
 from cetalab.feeding.classification.splits import BLOCKS, RANDOM, WHALE
+from cetalab.feeding.classification.svm.machine import MOST_ROWS
 from cetalab.feeding.extras.behaviours.records import Found
 from cetalab.feeding.extras.behaviours.scoring import behaviour_in_words
 from cetalab.feeding.extras.dive_rules import DEEPER_BOTTOM, LATER_ENDS, TEXT
@@ -193,8 +194,9 @@ def _on_blue_whales(counts: pd.DataFrame, n_rows: int) -> str:
     return (
         f"Scoring on random rows, as the paper does, {does} how well a classifier does on a new "
         f"whale. On {counts['whale'].nunique()} real blue whales, with {n_rows:,} rows to learn "
-        f"from, holding out a whale took the accuracy {', and '.join(pairs)}. Right whales may "
-        "differ, since here the minute after each lunge stood in for feeding."
+        f"from, holding out a whale took the accuracy {', and '.join(pairs)}. Beyond {MOST_ROWS:,} "
+        "rows the SVM learns from a weighted sample. Right whales may differ, since here the "
+        "minute after each lunge stood in for feeding."
     )
 
 

@@ -33,6 +33,6 @@ def plot_sites(sites: pd.DataFrame) -> Figure | None:
     plotting.explain(
         figure,
         "(a) The region, with a box around the area of (b). (b) The sites, each marked by a "
-        "diamond. Land is beige and sea is blue; the coastline is from GSHHG (Wessel and Smith).",
+        "diamond.",
     )
     return figure

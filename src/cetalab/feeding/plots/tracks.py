@@ -72,7 +72,7 @@ def plot_tracks(tracks: pd.DataFrame, *, zone: shapely.Geometry | None = None) -
     plotting.explain(
         figure,
         f"(a) The longest track (blue) and any others within {NEAR_KM} km (dark grey), each with a "
-        "dot at its start. Any land is beige, and any zone pink. (b) The longest track as speed "
+        "dot at its start. Any zone is pink. (b) The longest track as speed "
         "and heading alone give it (pale grey), and after it is pulled to the whale's known "
         "positions (blue). With only one position, the two coincide.",
     )
