@@ -17,10 +17,10 @@ from cetalab.das.io.cable import MIRROR, in_metres_of
 from cetalab.das.io.published import OoiArrivals
 from cetalab.das.io.stored_picks import Picks
 from cetalab.das.plots import keys, maps
+from cetalab.das.positions.errors import SURE
 from cetalab.plotting import COLOURS, PAGE_WIDTH
 
 TRACK_COLOURS = [*COLOURS[:4], "#882255", "#999933", "#332288", COLOURS[5]]
-SURE = 0.95  # of a side
 MOST_REGIONS = 25  # more would hide the notes
 HALO = [withStroke(linewidth=2, foreground="w")]  # keeps a number clear of the lines under it
 
@@ -34,7 +34,7 @@ def plot_positions(
 ) -> Axes:
     """Both mirror positions of every note, with the 95% regions of a few if they have them."""
     ax = maps.chart(ax, [cable], depth_m, maps.on_both_sides(located))
-    is_told = located.get("probability", pd.Series(0, located.index)) >= SURE
+    is_told = located.get("probability", pd.Series(0, located.index)) > SURE
     told = located[is_told]
     doubtful = located[~is_told]
     dot: dict[str, Any] = {"color": COLOURS[0], "ms": 3, "mew": 0.5}
@@ -157,7 +157,7 @@ def plot_oregon_tracks(tracks: pd.DataFrame | None, heard: OoiArrivals | None) -
 
 
 def _places_drawn(tracks: pd.DataFrame) -> np.ndarray:
-    doubtful = tracks[tracks["probability"] < SURE]
+    doubtful = tracks[tracks["probability"] <= SURE]
     return np.concatenate([tracks[["x_m", "y_m"]], doubtful[["mirror_x_m", "mirror_y_m"]]])
 
 
@@ -167,7 +167,7 @@ def _draw_tracks(ax: Axes, tracks: pd.DataFrame, known: pd.DataFrame | None) -> 
     for (_, track), colour in zip(tracks.groupby("singer"), cycle(TRACK_COLOURS)):
         maps.draw_places(ax, track, "note_", ".", color=colour, ms=4, alpha=0.6, mew=0)
         line: dict[str, Any] = {"color": colour, "lw": 1.6, "ms": 4, "mec": "k", "markevery": [-1]}
-        if track["probability"].iloc[0] >= SURE:
+        if track["probability"].iloc[0] > SURE:
             maps.draw_places(ax, track, "", "-o", **line)
         else:
             maps.draw_places(ax, track, "", ":o", **line)
