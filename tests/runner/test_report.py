@@ -73,6 +73,7 @@ def test_a_run_on_the_published_files_gives_its_own_verdict(tmp_path, shift, ver
     [
         (origins.SIMULATED, {}, "simulated data"),
         (origins.Origin("published", "Theirs."), {"n_iterations": 3}, "quick or changed"),
+        (origins.Origin("published", "Theirs."), {"quick": True}, "quick or changed"),
     ],
 )
 def test_any_other_run_shows_the_committed_findings_as_such(tmp_path, origin, changed, why):

@@ -79,12 +79,13 @@ def _replication(paper: Paper, runs: dict[str, Finished]) -> Replication:
     committed = findings.committed(paper.study)
     picture = f"figures/{paper.picture}.png"
     maker = next((name for name, run in runs.items() if picture in run.record["figures"]), None)
+    is_quick = any(run.record["parameters"].get("quick") for run in runs.values())
     why = ""
     if any(run.kind != "published" for run in runs.values()):
         why = "this run used simulated data, which earns no verdict"
     elif maker is None or STUDIES[paper.study][-1] not in runs:
         why = "the notebook that computes them has not run"
-    elif here.n_judged < committed.n_judged:
+    elif is_quick or here.n_judged < committed.n_judged:
         why = "this run had quick or changed parameters"
     if why:
         content = base64.b64encode(findings.committed_picture(paper.study).read_bytes()).decode()
