@@ -53,6 +53,15 @@ def test_one_site_is_no_test_across_sites():
     assert f"as low as {100 * 0.025 ** (1 / 40):.0f}%" in text  # the exact interval of 40 in 40
 
 
+def test_a_site_with_one_class_does_not_show_that_classes_are_told_apart():
+    text = concluded(sites=["north"] * 70 + ["south"] * 10)
+    assert "right for 10 of 10 dolphin events. The tested sites hold only dolphin" in text
+
+
+def test_an_event_tested_from_two_sites_is_not_counted_as_two_events():
+    assert "80 of 80 dolphin and 80 of 80 orca tests" in concluded(sites=["a", "b", "c"])
+
+
 def beyond(source, estimator=FOREST, *, unseen=None, vote_share=0.501):
     events = source.data
     unseen = source.given["unseen"] | (unseen or {})
