@@ -105,7 +105,9 @@ def test_our_fit_is_compared_with_the_grid_on_the_same_notes(fit_m, word):
     compared = {"south: fit": fit, "south: grid": grid}
     distances, regions, speeds = das.findings_on_positions(compared, singers)
     assert "1 of the 2 real notes" in distances and f"no grid, lands {word} " in distances
-    assert "against 1.0)" in distances and distances.endswith("against 0.4).")
+    assert "against the grid's 1.0 km)" in distances and distances.endswith(
+        "against the grid's 0.4 km)."
+    )
     assert "less often than" in regions and regions.endswith("on the other side for 1.")
     assert "seldom" in speeds and "1 of the 3" in speeds
 

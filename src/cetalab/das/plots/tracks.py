@@ -133,8 +133,8 @@ def _explain_tracks(figure: Figure, known_as: str) -> None:
         figure,
         "(a) Every singer, in a colour of its own and with its number. The panels below enlarge "
         "the singers with most notes. Small dots are located notes, and a ringed dot ends each "
-        f"smoothed track. A track is solid if its side of the cable has a probability over {SURE:g}, "
-        "and is otherwise dotted and drawn on both sides. Thin black lines are cables.",
+        "smoothed track. A track is solid if its side of the cable has a probability over "
+        f"{SURE:g}, and is otherwise dotted and drawn on both sides. Thin black lines are cables.",
     )
     if known_as:
         key[known_as] = keys.mark("k", "+")
