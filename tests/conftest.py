@@ -15,6 +15,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 os.environ["CETALAB_MIRROR"] = "http://127.0.0.1:1"  # so that no test can reach the real host
+# Two tests run at a time, and draw hundreds of figures. .ci/run's wheel runs as users' would.
+os.environ["CETALAB_HAS_SPARE_CORE"] = ""
+os.environ["CETALAB_NO_PDF"] = "1"
 
 REFERENCE = Path(__file__).parents[2] / "shared" / "data"
 if REFERENCE.is_dir():

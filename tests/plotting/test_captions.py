@@ -47,7 +47,9 @@ def test_what_two_panels_both_explain_is_said_once():
     assert captions.explanation(figure) == "Dots are events. Lines are means."
 
 
-def test_a_pdf_embeds_truetype_and_holds_only_a_dense_layer_as_an_image():
+def test_a_pdf_embeds_truetype_and_holds_only_a_dense_layer_as_an_image(monkeypatch):
+    monkeypatch.delenv(images.NO_PDF)
+
     def pdf_of(n_points):
         figure, ax = plt.subplots(figsize=(2, 2))
         ax.plot(np.sin(np.arange(n_points)))

@@ -43,7 +43,7 @@ def test_each_value_gets_a_row_and_the_sound_is_searched_once(cetalab, tmp_path)
     assert record["parameters"]["min_clicks"] == 5000
     # One entry each for the search, the test at 96 kHz and the review page's sound.
     assert len(list(out.rglob("cache/*.zip"))) == 3
-    assert (out / "sweep.png").is_file() and (out / "sweep.pdf").is_file()
+    assert (out / "sweep.png").is_file()
 
 
 def test_a_panel_shows_each_numeric_result_in_the_order_of_the_values():

@@ -96,7 +96,8 @@ def figure_files(figures: Mapping[str, Shown]) -> dict[str, bytes]:
     for name, shown in figures.items():
         path = PurePosixPath(name)
         files[name] = shown.files.result().png
-        files[str(path.with_suffix(".pdf"))] = shown.files.result().pdf
+        if pdf := shown.files.result().pdf:
+            files[str(path.with_suffix(".pdf"))] = pdf
         paragraphs.append(f"{path.stem}\n{shown.caption}\n")
     if paragraphs:
         files[CAPTIONS] = "\n".join(paragraphs).encode()

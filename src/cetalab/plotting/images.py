@@ -1,6 +1,7 @@
 """A figure as files, stamped with its kind of data: PDF and PNG for print, and a light PNG."""
 
 import io
+import os
 import pickle
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from PIL import Image
 DPI = 300
 SCREEN_DPI = 125
 DENSE = 2000  # points in a layer, beyond which a PDF holds it as an image
+NO_PDF = "CETALAB_NO_PDF"  # a variable to set where time matters, since a PDF is 40% of drawing
 MARGIN = 0.06  # inches
 STAMPS: dict[str, dict[str, Any]] = {
     "published": {"s": "Published data", "color": "0.45", "size": 6},
@@ -34,7 +36,7 @@ SENTENCES = {
 
 class Drawn(NamedTuple):
     png: bytes
-    pdf: bytes
+    pdf: bytes  # empty under NO_PDF
     for_screen: bytes
 
 
@@ -55,7 +57,7 @@ def draw(figure: Figure, kind: str) -> Drawn:
     with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
         box = _laid_out(figure)
         figure.savefig(pixels, format="tiff", dpi=DPI, bbox_inches=box)
-        pdf = _as_pdf(figure, box)
+        pdf = b"" if os.environ.get(NO_PDF) else _as_pdf(figure, box)
     image = Image.open(pixels).convert("RGB")
     return Drawn(_as_png(image), pdf, for_screen(image))
 

@@ -170,9 +170,10 @@ def _through_papermill(job: Job, executed: Path, *, step_by_step: bool) -> Noteb
     notebook = nbformat.read(notebook_path(job.notebook), as_version=4)
     if job.skips_lessons or job.origin.kind == "own":
         notebook.cells = [cell for cell in notebook.cells if not _is_tagged(cell, "lesson")]
+    has_spare_core = step_by_step and cpu_count() > 1
     environment = {
         IN_TERMINAL: "1",
-        HAS_SPARE_CORE: "1" if step_by_step and cpu_count() > 1 else "",
+        HAS_SPARE_CORE: os.environ.get(HAS_SPARE_CORE, "1" if has_spare_core else ""),
         "TMPDIR": str(executed.parent),
         results_folder.CACHES: str(job.caches.absolute()) if job.caches else "",
     }

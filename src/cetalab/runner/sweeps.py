@@ -193,5 +193,6 @@ def _save(table: pd.DataFrame, out: Path) -> list[str]:
             kind = "simulated" if "simulated" in kinds else min(kinds)
             drawn = images.draw(images.closed(figure), kind)
             notes += results_folder.put(out, f"{FIGURE}.png", drawn.png, keep_earlier=True)
-            notes += results_folder.put(out, f"{FIGURE}.pdf", drawn.pdf, keep_earlier=True)
+            if drawn.pdf:
+                notes += results_folder.put(out, f"{FIGURE}.pdf", drawn.pdf, keep_earlier=True)
     return notes
